@@ -28,6 +28,7 @@ def scratch() -> Iterator[Path]:
     """A temporary folder that is also HOME and the working folder."""
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(HOME=folder, XDG_CACHE_HOME=f"{folder}/.cache")
+        os.environ["BUDGETLINT_SYSTEM_ROOT"] = f"{folder}/system"
         for name in ("CLAUDE_CONFIG_DIR", "PYTHONDONTWRITEBYTECODE"):
             os.environ.pop(name, None)
         os.chdir(folder)

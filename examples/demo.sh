@@ -2,6 +2,7 @@
 # One story, on a copy of examples/shop with a temporary HOME, so that nothing of yours changes it.
 set -eu
 HOME=$(mktemp -d)
+export BUDGETLINT_SYSTEM_ROOT=$HOME/system
 trap 'rm -rf "$HOME"' EXIT
 cp -R "$(dirname "$0")/shop" "$HOME/shop"
 cd "$HOME/shop"

@@ -26,6 +26,7 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("BUDGETLINT_SYSTEM_ROOT", str(folder / "system"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for name in list(os.environ):
         if name.startswith(RUNTIME_VARIABLES):

@@ -38,6 +38,7 @@ class Sandbox:
         self.environ = {
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
             "HOME": str(self.home),
+            "BUDGETLINT_SYSTEM_ROOT": str(self.root),
             "TMPDIR": str(self.root / "tmp"),
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",

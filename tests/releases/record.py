@@ -129,6 +129,7 @@ def record(checkout, root):
     (packages / "budgetlint_schema").symlink_to(checkout / "schema")
     environ = {
         "HOME": str(root / "home"),
+        "BUDGETLINT_SYSTEM_ROOT": str(root / "system"),
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}",
         "PYTHONPATH": f"{checkout}{os.pathsep}{packages}",
         "PYTHONDONTWRITEBYTECODE": "1",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 TYPE_CHECKING = False  # importing `typing` would cost as much as all the rest
 if TYPE_CHECKING:
@@ -15,6 +16,15 @@ DEFAULT_SCOPE = "project"
 def user_folder(environ: Mapping[str, str] = os.environ, home: str = "") -> str:
     home = home or os.path.expanduser("~")
     return environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude")
+
+
+def managed_folder() -> str:
+    """The folder of an administrator's files. BUDGETLINT_SYSTEM_ROOT replaces the root above it."""
+    root, below = {
+        "darwin": ("/", "Library/Application Support/ClaudeCode"),
+        "win32": ("C:\\", "Program Files\\ClaudeCode"),
+    }.get(sys.platform, ("/", "etc/claude-code"))
+    return os.path.join(os.environ.get("BUDGETLINT_SYSTEM_ROOT") or root, below)
 
 
 def project_folder(

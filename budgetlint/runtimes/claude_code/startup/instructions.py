@@ -1,7 +1,6 @@
 """The CLAUDE.md files, rules and imports that load at launch."""
 
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from budgetlint.core.syntax.source import BOM, readable_path
 from budgetlint.core.workspace import absolute
 from budgetlint.runtimes.claude_code.agents.frontmatter import body_start, frontmatter_of
 from budgetlint.runtimes.claude_code.agents.workspace_files import WorkspaceFiles
+from budgetlint.runtimes.claude_code.places import managed_folder
 from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
 from budgetlint.runtimes.claude_code.startup.limits import SKIPPED_ABOVE_BYTES
 from budgetlint.runtimes.claude_code.startup.markdown import imports_in, loaded_text
@@ -18,10 +18,6 @@ from budgetlint.runtimes.claude_code.startup.markdown import imports_in, loaded_
 _MOST_HOPS = 4
 _WARNED_ABOVE_CHARS = 40_000
 _HAS_PATHS = re.compile(r"""^paths[ \t]*:\s*(?:-\s+|\[\s*)?(?!\w+:)["']?[^\s\]"'#]""", re.M)
-_MANAGED_FOLDER = {
-    "darwin": "/Library/Application Support/ClaudeCode",
-    "win32": r"C:\Program Files\ClaudeCode",
-}.get(sys.platform, "/etc/claude-code")
 
 
 class LoadedInstructions:
@@ -41,7 +37,7 @@ class LoadedInstructions:
             return
         self._excludes: list[str] = []
         if not self._is_shared:
-            self._load("instructions", Path(_MANAGED_FOLDER, "CLAUDE.md"))
+            self._load("instructions", Path(managed_folder(), "CLAUDE.md"))
         self._excludes = settings["claudeMdExcludes"].value or []
         for role, path in () if managed_only else self._candidates(start):
             self._load(role, path)
