@@ -106,7 +106,7 @@ def resolve(
 ) -> dict[str, Value]:
     """What `budget config get` shows, by dotted name. `values` are tried, as by `--set`."""
     budget = open_budget(_selection(agent, runtime, overrides, values))
-    settings = budget.unless_refused().settings(tool)
+    settings = budget.raise_if_invalid().settings(tool)
     return {name: _value(setting) for name, setting in settings.items()}
 
 
@@ -130,7 +130,7 @@ def shape(
     mode: Mode | None = "focus" if focus else "fit" if fit or max_bytes else None
     selection = _selection(agent, runtime, overrides, values)
     budget = budget_to_enforce(selection, max_bytes) if mode else open_budget(selection)
-    shaper = shaper_for(budget.unless_refused(), budget.tool_name(tool), mode, max_bytes)
+    shaper = shaper_for(budget.raise_if_invalid(), budget.tool_name(tool), mode, max_bytes)
     shaped = shaper.shape(Output(output), save=save)
     if shaped.failure:
         raise BudgetError(shaped.failure)

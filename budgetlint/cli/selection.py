@@ -60,7 +60,7 @@ def selection_of(args: argparse.Namespace) -> Selection:
 
 def selected_budget(args: argparse.Namespace, *, quiet: bool = False) -> Budget:
     """The selected budget. It prints a warning for whatever the runtime would ignore."""
-    budget = open_budget(selection_of(args)).unless_refused()
+    budget = open_budget(selection_of(args)).raise_if_invalid()
     tell_remarks(budget, quiet=quiet)
     if not (quiet or args.runtime or args.agent or budget.name) and (used := _runtimes_here()):
         default = runtimes()[DEFAULT_RUNTIME].title

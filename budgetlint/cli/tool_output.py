@@ -60,7 +60,7 @@ def _max_size(text: str) -> int:
 
 
 def enforced_budget(args: argparse.Namespace) -> Budget:
-    return budget_to_enforce(selection_of(args), args.max_bytes).unless_refused()
+    return budget_to_enforce(selection_of(args), args.max_bytes).raise_if_invalid()
 
 
 def add_command(parser: argparse.ArgumentParser, name: str) -> None:

@@ -43,7 +43,7 @@ class Change(NamedTuple):
     notes: Sequence[str] = ()
 
 
-class Room(NamedTuple):
+class OutputLimits(NamedTuple):
     """The most that our cutter may hand over for a tool, so that nothing cuts it again."""
 
     max_bytes: int | None
@@ -136,10 +136,10 @@ class Budget(ABC):
     def shaper(self, tool: str | None) -> "Shaper":
         """What the runtime itself does to that tool's output, byte for byte."""
 
-    def room(self, tool: str | None) -> Room:
+    def output_limits(self, tool: str | None) -> OutputLimits:
         """The caps for our cutter. Override it where the runtime counts more than the text."""
         shaper = self.shaper(tool)
-        return Room(shaper.max_bytes, shaper.max_lines)
+        return OutputLimits(shaper.max_bytes, shaper.max_lines)
 
     def overflow(self, tool: str | None) -> Overflow | None:
         """None where we cannot save as the runtime does, so that our own terms apply."""
@@ -182,7 +182,7 @@ class Budget(ABC):
         """
         return
 
-    def unless_refused(self) -> Self:
+    def raise_if_invalid(self) -> Self:
         if self.refusals:
             raise BudgetError(str(self.refusals[0]))
         return self

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from budgetlint.core.errors import BudgetError, UsageError
-from budgetlint.core.syntax.source import MAX_BYTES, Source, readable_path
+from budgetlint.core.syntax.source import MAX_BYTES, Source, display_path
 from budgetlint.core.workspace import Workspace
 
 PRIVATE = 0o600
@@ -105,7 +105,7 @@ def _verify_nothing_is_lost(path: Path, old: Source | None) -> None:
         fault = "is not UTF-8. Save it as UTF-8, and try again"
     else:
         return
-    raise BudgetError(f"{readable_path(path)} {fault}")
+    raise BudgetError(f"{display_path(path)} {fault}")
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from budgetlint.core.output.tokens import estimate_tokens
-from budgetlint.core.syntax.source import readable_path
+from budgetlint.core.syntax.source import display_path
 from budgetlint.core.wording import count
 
 
@@ -49,7 +49,7 @@ class Handshake:
         width = max(len(text.role) for text in self.loaded)
         rows = [f"{'TOKENS':>7}  {'BYTES':>9}  {'WHAT':{width}}  FILE"]
         for text in self.loaded:
-            place = readable_path(text.path) if text.path else "-"
+            place = display_path(text.path) if text.path else "-"
             cut = f"  (cut: {text.cut})" if text.cut else ""
             rows.append(f"{text.tokens:7,}  {text.size:9,}  {text.role:{width}}  {place}{cut}")
         total = count(self.tokens, "token")
@@ -59,7 +59,7 @@ class Handshake:
         loaded = [
             {
                 "role": text.role,
-                "path": readable_path(text.path) if text.path else None,
+                "path": display_path(text.path) if text.path else None,
                 "bytes": text.size,
                 "estimated_tokens": text.tokens,
                 "cut": text.cut or None,

@@ -23,7 +23,7 @@ from budgetlint.core.config.values import parse_argument, shown
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.files import change_file
 from budgetlint.core.findings import Finding
-from budgetlint.core.syntax.source import Source, readable_path
+from budgetlint.core.syntax.source import Source, display_path
 from budgetlint.core.syntax.tree import KeyPath, dotted
 from budgetlint.core.workspace import Workspace, absolute
 
@@ -68,15 +68,14 @@ class LayeredBudget(Budget):
             elif text:
                 self.files.append(self.read(text, place.scope))
         self.notes = [
-            f"{readable_path(file.path)} is ignored: {reason}"
-            for file, reason in self.ignored_files
+            f"{display_path(file.path)} is ignored: {reason}" for file, reason in self.ignored_files
         ]
         self.command_line: Layer = {}
         for typed, value_text in map(split_assignment, selection.assignments):
             keys, field = self.field_named(typed)
             value = self.parse_value(dotted(keys), field, value_text)
             self.command_line[dotted(keys)] = Setting(value, "command_line", field)
-        self.sort_faults()
+        self.classify_errors()
 
     @classmethod
     def open(cls, selection: Selection, workspace: Workspace) -> Self:
@@ -107,7 +106,7 @@ class LayeredBudget(Budget):
     @abstractmethod
     def read(self, source: Source, scope: str) -> ConfigFile: ...
 
-    def sort_faults(self) -> None:
+    def classify_errors(self) -> None:
         """Fill `refusals`, `dropped` and `warnings` by what the runtime does with each fault."""
         self.dropped = [file.findings[0] for file in self.files if not file.is_readable]
         self.warnings = [
@@ -173,14 +172,14 @@ class LayeredBudget(Budget):
         name = dotted(keys)
         value = self.parse_value(name, schema, text)
         self.edit_file(lambda document: self.with_value(document, keys, value))
-        line = f"{name} = {shown(value)} (saved in {readable_path(self.config_path())})"
-        return Change([line], self.reopened().consequences(name))
+        line = f"{name} = {shown(value)} (saved in {display_path(self.config_path())})"
+        return Change([line], self.reopened().warnings_after_set(name))
 
     def reset(self, field: str) -> Change:
         keys, _ = self.field_named(field, or_block=True)
         was_set = self.edit_file(lambda document: self.without_value(document, keys))
         done = "removed from" if was_set else "was not set in"
-        return Change([f"{dotted(keys)} {done} {readable_path(self.config_path())}"])
+        return Change([f"{dotted(keys)} {done} {display_path(self.config_path())}"])
 
     def with_value(self, document: Document, keys: KeyPath, value: object) -> Document:
         """The document with a value set. Override it where the runtime has another form or name."""
@@ -221,7 +220,7 @@ class LayeredBudget(Budget):
         """The runtime's own rules on one of the files: valid values that do not work as meant."""
         return ()
 
-    def consequences(self, name: str) -> list[str]:
+    def warnings_after_set(self, name: str) -> list[str]:
         """Warnings on what keeps the value that was just saved from working."""
         path = self.config_path()
         if reasons := [reason for file, reason in self.ignored_files if file.path == path]:

@@ -56,7 +56,7 @@ class Workspace:
         return None if self.repository_only or home == "~" else Path(home)
 
     @cached_property
-    def as_teammate(self) -> "Workspace":
+    def without_user_config(self) -> "Workspace":
         """The same files as CI or a teammate has them: without this user's HOME and variables."""
         if self.repository_only:
             return self

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 
-from budgetlint.core.budget import Budget, Room, Selection
+from budgetlint.core.budget import Budget, OutputLimits, Selection
 from budgetlint.core.config.layers import Layer
 from budgetlint.core.errors import BudgetError, UnknownField, UsageError
 from budgetlint.core.runtime import Runtime
@@ -37,9 +37,9 @@ class CombinedBudget(Budget):
         layers = (budget.settings(tool and budget.tool_name(tool)) for budget in self._budgets)
         return {name: setting for layer in layers for name, setting in layer.items()}
 
-    def room(self, tool: str | None) -> Room:
-        rooms = (budget.room(tool and budget.tool_name(tool)) for budget in self._budgets)
-        return reduce(_within_both, rooms, Room(None, decodes=False))
+    def output_limits(self, tool: str | None) -> OutputLimits:
+        rooms = (budget.output_limits(tool and budget.tool_name(tool)) for budget in self._budgets)
+        return reduce(_within_both, rooms, OutputLimits(None, decodes=False))
 
     def mcp_tool_name(self, server: str, tool: str) -> str:
         return super().mcp_tool_name(server, tool) if self._budgets else tool
@@ -96,14 +96,14 @@ def within_calling_runtime(budget: Budget, selection: Selection) -> Budget:
     return combined
 
 
-def _within_both(one: Room, other: Room) -> Room:
+def _within_both(one: OutputLimits, other: OutputLimits) -> OutputLimits:
     def least(*caps: int | None) -> int | None:
         return min((cap for cap in caps if cap is not None), default=None)
 
     max_bytes = least(one.max_bytes, other.max_bytes)
     max_lines = least(one.max_lines, other.max_lines)
     shares = [room.token_share for room in (one, other) if room.token_share]
-    return Room(
+    return OutputLimits(
         max_bytes,
         max_lines,
         least(max_bytes, one.max_bytes_on_failure, other.max_bytes_on_failure),
@@ -138,8 +138,8 @@ def _with_caps(selection: Selection, workspace: Workspace) -> Iterator[Budget]:
     """Budgets for which the project's own files limit output. Nobody asked for a broken one."""
     for candidate in _in_use(selection, workspace):
         with suppress(BudgetError, OSError):
-            if open_budget(candidate, workspace.as_teammate).output_caps():
-                yield open_budget(candidate, workspace).unless_refused()
+            if open_budget(candidate, workspace.without_user_config).output_caps():
+                yield open_budget(candidate, workspace).raise_if_invalid()
 
 
 def _in_use(selection: Selection, workspace: Workspace) -> Iterator[Selection]:

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
-from budgetlint.core.budget import Budget, Room
+from budgetlint.core.budget import Budget, OutputLimits
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.plain_text import PlainText
 from budgetlint.core.output.shaping import Shaped
@@ -59,7 +59,7 @@ def run_shaped(
         yield Outcome(ending.exit_code, shaped, [*remarks, *warnings])
 
 
-def _convert_within(room: Room, raw: Output, converter: PlainText, plain: Spool) -> bool:
+def _convert_within(room: OutputLimits, raw: Output, converter: PlainText, plain: Spool) -> bool:
     """Write the plain text, but give up as soon as it is over a cap."""
     with suppress(StoreError):  # the middle was not kept
         for chunk in converter.stream(raw.chunks()):
@@ -79,7 +79,7 @@ def _point_to_frames(raw: Recording) -> list[Remark]:
     return [("note", f"overwritten progress lines are left out: `{command}`")]
 
 
-def _leaving_room_for(remarks: Sequence[Remark], room: Room) -> Room:
+def _leaving_room_for(remarks: Sequence[Remark], room: OutputLimits) -> OutputLimits:
     """The room less what the remarks take, since an agent gets stderr too.
 
     They never take over half.

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Literal
 
-from budgetlint.core.budget import Budget, Overflow, Room
+from budgetlint.core.budget import Budget, OutputLimits, Overflow
 from budgetlint.core.cutter.cutter import Cutter
 from budgetlint.core.cutter.notices import Fetch, spill_command
 from budgetlint.core.output.cache_store import CacheStore
@@ -42,21 +42,25 @@ def shaper_for(
 
 def room_for(
     budget: Budget, tool: str, max_bytes: int | None = None, *, failed: bool = False
-) -> Room:
+) -> OutputLimits:
     """The caps that our cutter must meet for a tool.
 
     `max_bytes` replaces all of the budget's own.
     """
     if max_bytes is not None:
-        return Room(max_bytes, decodes=False)
-    room = budget.room(tool)
+        return OutputLimits(max_bytes, decodes=False)
+    room = budget.output_limits(tool)
     if failed and room.max_bytes_on_failure is not None:
         return room._replace(max_bytes=room.max_bytes_on_failure)
     return room
 
 
 def cutter_for(
-    room: Room, tool: str, mode: Mode, store: Store | None = None, pointer: Pointer | None = None
+    room: OutputLimits,
+    tool: str,
+    mode: Mode,
+    store: Store | None = None,
+    pointer: Pointer | None = None,
 ) -> Shaper:
     """Our cutter for a room.
 
@@ -103,7 +107,7 @@ def _program() -> str:
 class _WithinRoom(Shaper):
     """Lowers the byte cap until the result also fits as the runtime measures its text."""
 
-    def __init__(self, cutter: Cutter, room: Room) -> None:
+    def __init__(self, cutter: Cutter, room: OutputLimits) -> None:
         self._cutter, self._room = cutter, room
         self.max_bytes, self.max_lines = room.max_bytes, room.max_lines
         self.safe_size = 0 if room.token_share else cutter.safe_size / 3
@@ -128,7 +132,7 @@ class _WithinRoom(Shaper):
 class _InRuntimesTerms(Shaper):
     """Fit that names its strategy as the runtime does, and saves where and when it would."""
 
-    def __init__(self, room: Room, tool: str, overflow: Overflow) -> None:
+    def __init__(self, room: OutputLimits, tool: str, overflow: Overflow) -> None:
         room = room._replace(saves=overflow.store is not None)
         self._overflow = overflow
         self._fit = cutter_for(room, tool, "fit", overflow.store, self._pointer)

@@ -16,7 +16,7 @@ from budgetlint.core.errors import UsageError
 from budgetlint.core.files import change_file
 from budgetlint.core.findings import Finding
 from budgetlint.core.kind import Kind
-from budgetlint.core.syntax.source import BOM, MAX_BYTES, Source, readable_path
+from budgetlint.core.syntax.source import BOM, MAX_BYTES, Source, display_path
 from budgetlint.core.syntax.tree import Collection, Node
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace, absolute
@@ -46,7 +46,7 @@ class BaselineEntry(NamedTuple):
 
     def __str__(self) -> str:
         path, rule, key, _ = self.identity
-        return f"{rule} in {readable_path(path)}" + (f" at {quote(key)}" if key else "")
+        return f"{rule} in {display_path(path)}" + (f" at {quote(key)}" if key else "")
 
 
 class Baseline:
@@ -161,7 +161,7 @@ def _parse(source: Source) -> list[BaselineEntry]:
 
 
 def _refusal(path: Path, cause: str | None) -> UsageError:
-    name = readable_path(path)
+    name = display_path(path)
     remedy = f"Make it with `budgetlint --write-baseline {name}`"
     return UsageError(f"cannot read the baseline {name}: {cause}. {remedy}")
 
@@ -175,7 +175,7 @@ def write_baseline(
         kept = []
         if old and old.text.strip():
             if _FORMAT not in old.text:
-                name = readable_path(path)
+                name = display_path(path)
                 raise UsageError(
                     f"{name} exists and is no baseline. Delete it, or name another file"
                 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from budgetlint.core.findings import Finding, Severity
-from budgetlint.core.syntax.source import Source, Span, shown_path
+from budgetlint.core.syntax.source import Source, Span, relative_path
 from budgetlint.lint.secrets import without_secrets
 
 _EXCERPT_MARGIN = 60
@@ -34,7 +34,7 @@ class ReportedSpan:
             text[end:right] + "…" * (right < last),
         )
         positions = *source.position(span.start), *source.position(span.end)
-        return cls(shown_path(source.path), *positions, (before, text[start:end], after))
+        return cls(relative_path(source.path), *positions, (before, text[start:end], after))
 
     def region(self) -> dict[str, int]:
         names = "line", "column", "end_line", "end_column"

@@ -10,7 +10,7 @@ from budgetlint.core.errors import BudgetError
 from budgetlint.core.files import change_file
 from budgetlint.core.findings import Finding
 from budgetlint.core.kind import Kind
-from budgetlint.core.syntax.source import Source, shown_path
+from budgetlint.core.syntax.source import Source, relative_path
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.lint.linter import Linter, Review, kind_named
 from budgetlint.lint.report import Report
@@ -95,7 +95,7 @@ class FileChecker:
         cause = "it holds no budget that is recognised. `--kind` checks it all the same"
         if self.linter.excludes(path):
             cause = "the options exclude it"
-        self.report.passed_over.append(f"{shown_path(path)} was not checked: {cause}")
+        self.report.passed_over.append(f"{relative_path(path)} was not checked: {cause}")
 
     def _review(self, source: Source, kind: Kind) -> Review:
         return self.linter.review(self.linter.faults(source, kind), source, kind)
@@ -121,7 +121,7 @@ class FileChecker:
         def edit(current: Source | None) -> str | None:
             nonlocal source, fixed
             if current is None:
-                raise BudgetError(f"{shown_path(source.path)}: deleted while it was being fixed")
+                raise BudgetError(f"{relative_path(source.path)}: deleted while it was being fixed")
             if current.text != source.text:  # another process changed it before we had the lock
                 source, fixed = current, fix_all(current, self.linter, kind)
             return fixed.source.text if fixed.applied else None
@@ -139,7 +139,7 @@ class FileChecker:
         from budgetlint.core.syntax.diffs import unified_diff
         from budgetlint.lint.secrets import masked_text
 
-        name, masked = shown_path(old.path), (masked_text(old, kind), masked_text(new, kind))
+        name, masked = relative_path(old.path), (masked_text(old, kind), masked_text(new, kind))
         # Less context is better than masked context, with which the patch would not apply.
         for context in _CONTEXT_LINES:
             patch = unified_diff(*masked, name, context)
@@ -152,7 +152,7 @@ class FileChecker:
 
     def _record(self, source: Source, kind: Kind, review: Review) -> None:
         report, sharing = self.report, kinds_of(source, self.linter.workspace, kind)
-        report.checked.append(shown_path(source.path))
+        report.checked.append(relative_path(source.path))
         report.by_runtime.update(kinds()[each] for each in sharing if each in kinds())
         self.note_baseline(source.path)
         report.waived.update(_places(review.waived))

@@ -72,7 +72,7 @@ class Linter:
         if (named and self._kind) or self._is_overrides(path):
             return True
         is_candidate = any(possible_kinds(path, self.workspace))
-        return is_candidate or (named and path in self.blamed_around(path))
+        return is_candidate or (named and path in self.files_over_startup_limit(path))
 
     def kind_of(self, source: Source, *, named: bool = True) -> Kind | None:
         """The file's kind. None if it is not ours, or the options exclude it."""
@@ -81,7 +81,7 @@ class Linter:
         kind = kind_of(source, self.workspace, named=named)
         if named and self._kind and not (kind and kind.name == self._kind.name):
             kind = self._kind
-        if kind is None and source.path in self.blamed_around(source.path):
+        if kind is None and source.path in self.files_over_startup_limit(source.path):
             from budgetlint.lint.policy import LoadedFile
 
             kind = LoadedFile()
@@ -90,14 +90,14 @@ class Linter:
     def excludes(self, path: Path, *, is_folder: bool = False) -> bool:
         return self._options(path).excludes(path, is_folder=is_folder)
 
-    def blamed_around(self, path: Path) -> list[Path]:
+    def files_over_startup_limit(self, path: Path) -> list[Path]:
         """The files in which this file's project is reported for loading too much at the start."""
         options = self._options(path)
         if STARTUP_CEILING not in options.policy:
             return []
         from budgetlint.lint.policy import starts_over_ceiling
 
-        starts = starts_over_ceiling(path.parent, options, self.workspace.as_teammate)
+        starts = starts_over_ceiling(path.parent, options, self.workspace.without_user_config)
         return [start.blamed for start in starts if start.blamed]
 
     def baseline_for(self, path: Path) -> Path | None:

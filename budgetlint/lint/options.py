@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from budgetlint.core.errors import UsageError
 from budgetlint.core.syntax.gitignore import Patterns, is_malformed
-from budgetlint.core.syntax.source import Source, readable_path
+from budgetlint.core.syntax.source import Source, display_path
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace, absolute
 
@@ -91,7 +91,7 @@ def _with_extended(own: "Document", workspace: Workspace) -> "list[Document]":
             cause = getattr(error, "strerror", error)
             raise UsageError(f"{place}: {cause}. Name a file, relative to this one") from None
         if (real := workspace.real_path(path)) in chain:
-            ring = " -> ".join(readable_path(each) for each in (*chain, real))
+            ring = " -> ".join(display_path(each) for each in (*chain, real))
             raise UsageError(f"{place}, which closes a ring: {ring}. Remove one `extend`")
         if not (extended := _options_of(source)):
             raise UsageError(f"{place}, which has no `[tool.budgetlint]`. Name a file of options")

@@ -15,7 +15,7 @@ from budgetlint.core.handshake import Handshake
 from budgetlint.core.kind import Context, Kind
 from budgetlint.core.output.tokens import BYTES_PER_TOKEN
 from budgetlint.core.rules import OVER_POLICY
-from budgetlint.core.syntax.source import Source, Span, shown_path
+from budgetlint.core.syntax.source import Source, Span, relative_path
 from budgetlint.core.wording import count, printable, quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.lint.options import STARTUP_CEILING, Options
@@ -26,7 +26,7 @@ def check_policy(
     source: Source, kinds: Sequence[Kind], options: Options, workspace: Workspace
 ) -> Iterator[Finding]:
     """Report the policy's breaches. The user's files and variables play no part."""
-    workspace, policy = workspace.as_teammate, options.policy
+    workspace, policy = workspace.without_user_config, options.policy
     if "max-output-bytes" in policy or "max-output-lines" in policy:
         for kind in kinds:
             for budget in () if kind.checks_policy else _budgets_in(source, kind, workspace):
@@ -142,7 +142,7 @@ def _agent_start(source: Source, kind: Kind, options: Options, workspace: Worksp
     own = _share(handshake, source.path)
     if total <= ceiling or (total - own > ceiling and own <= ceiling):
         return []
-    flags = f"-a {shlex.quote(shown_path(source.path))}"
+    flags = f"-a {shlex.quote(relative_path(source.path))}"
     return [Start(f"the agent {quote(budget.name)}", handshake, source.path, flags)]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from budgetlint.core.errors import BudgetError
-from budgetlint.core.syntax.source import shown_path
+from budgetlint.core.syntax.source import relative_path
 
 if TYPE_CHECKING:
     from budgetlint.lint.baseline import BaselineEntry
@@ -40,7 +40,7 @@ class Report:
         if isinstance(error, BudgetError):
             self.failures.append(str(error))
             return
-        path = shown_path(Path(error.filename)) if error.filename else "a file"
+        path = relative_path(Path(error.filename)) if error.filename else "a file"
         self.failures.append(f"{path}: {error.strerror or error}")
 
     def add(self, other: "Report") -> None:

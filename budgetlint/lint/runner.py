@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from budgetlint.core.syntax.source import Source, shown_path
+from budgetlint.core.syntax.source import Source, relative_path
 from budgetlint.core.walk import walk
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.lint.file_checker import FileChecker, Request
@@ -77,7 +77,7 @@ def _files(roots: Sequence[Path], checker: FileChecker) -> list[tuple[Path, bool
                 if linter.may_check(file, named=False):
                     files.setdefault(str(file), (file, False))
                 # A runtime also loads what a walk skips, such as files behind a link to a folder.
-                for blamed in linter.blamed_around(file):
+                for blamed in linter.files_over_startup_limit(file):
                     if blamed.is_relative_to(root):
                         files.setdefault(str(blamed), (blamed, False))
     return list(files.values())
@@ -117,7 +117,7 @@ def _worker(request: Request) -> Callable[[_Task], Report]:
 
 def _finish(checker: FileChecker, roots: Sequence[Path]) -> Report:
     report, request = checker.report, checker.request
-    if (config := request.overrides) and shown_path(config.path) not in report.checked:
+    if (config := request.overrides) and relative_path(config.path) not in report.checked:
         if config.path.is_file():
             checker.check_file(config.path, True)
         else:
@@ -142,7 +142,7 @@ def _settle_baselines(checker: FileChecker, roots: Sequence[Path]) -> None:
         path, rule = entry.identity.path, entry.identity.rule
         if rule in request.ignore or (request.select and rule not in request.select):
             return False
-        return shown_path(path) in checked or not above.isdisjoint((path, *path.parents))
+        return relative_path(path) in checked or not above.isdisjoint((path, *path.parents))
 
     if request.write_baseline and not report.failures:
         entries = report.new_entries.values()

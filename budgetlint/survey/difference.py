@@ -7,7 +7,7 @@ from typing import NamedTuple
 from budgetlint.core.budget import Budget
 from budgetlint.core.config.layers import Setting
 from budgetlint.core.layered_budget import LayeredBudget
-from budgetlint.core.syntax.source import readable_path
+from budgetlint.core.syntax.source import display_path
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.registry import runtimes
 from budgetlint.survey.found_budget import COMPUTED, FoundBudget
@@ -119,7 +119,7 @@ def _what_became_of(before: FoundBudget | None, after: FoundBudget | None) -> It
     def described(found: FoundBudget) -> str:
         title, name = runtimes()[found.budget.runtime].title, found.budget.name
         what = f"agent {quote(name)}" if name else "config"
-        return f"{title} {what} ({quote(readable_path(found.place))})"
+        return f"{title} {what} ({quote(display_path(found.place))})"
 
     if before and not after:
         yield f"{described(before)} is gone"

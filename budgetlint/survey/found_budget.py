@@ -9,7 +9,7 @@ from typing import NamedTuple
 from budgetlint.core.budget import Budget
 from budgetlint.core.config.layers import Layer, Setting
 from budgetlint.core.findings import Finding
-from budgetlint.core.syntax.source import Source, readable_path
+from budgetlint.core.syntax.source import Source, display_path
 from budgetlint.core.wording import listing, quote
 from budgetlint.runtimes.registry import (
     kind_of,
@@ -60,7 +60,7 @@ class FoundBudget:
         for path in self.sources:
             if names := [name for name, file in self.computed_settings.items() if file == path]:
                 which = listing(names, "and") if len(names) <= 4 else f"{len(names)} values"
-                yield f"{quote(readable_path(path))} sets {which} only at run time"
+                yield f"{quote(display_path(path))} sets {which} only at run time"
 
     def worded(self, finding: Finding) -> str:
         from budgetlint.lint.secrets import masked_text, without_secrets

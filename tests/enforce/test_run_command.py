@@ -208,7 +208,7 @@ def test_it_fits_the_users_limit_in_the_runtime_that_calls_it(home):
         run("budget", "run", "--", "seq", "9000", env=os.environ | variables)
         for variables in ({"CODEX_THREAD_ID": "1"}, {})
     )
-    room = open_budget(Selection(Path.cwd(), runtime="codex")).room("Bash")
+    room = open_budget(Selection(Path.cwd(), runtime="codex")).output_limits("Bash")
     assert len(inside.stdout) <= room.max_bytes < len(outside.stdout)
     assert (inside.stderr, "\n9000\n" in inside.stdout) == ("", True)
 

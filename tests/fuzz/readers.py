@@ -52,14 +52,14 @@ def on_disk(name, kind, runtime, agent=None):
     def read(data):
         write(".", {name: data})
         lint(name, kind)(data)
-        budget = open_budget(Selection(Path.cwd(), agent, runtime)).unless_refused()
+        budget = open_budget(Selection(Path.cwd(), agent, runtime)).raise_if_invalid()
         for setting in budget.settings().values():
             budget.show(setting)
         budget.output_caps()
         if runtime in runtimes_with("handshake"):
             handshake_of(budget).lines()
         for tool in map(budget.tool_name, ["Bash", "mcp__a__b"]):
-            budget.room(tool)
+            budget.output_limits(tool)
             budget.shaper(tool).shape(Output(LOG))
 
     return read

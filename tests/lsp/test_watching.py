@@ -71,7 +71,10 @@ def test_broken_options_show_in_their_own_file_and_in_no_unrelated_one(editor, p
         (lambda workspace, folder: workspace.children(folder), "new.md"),
         (lambda workspace, folder: workspace.children(folder / "absent"), "absent/new.md"),
         (lambda workspace, folder: workspace.files_under(folder, ".md"), "a/b/new.md"),
-        (lambda workspace, folder: workspace.as_teammate.is_file(folder / "new.md"), "new.md"),
+        (
+            lambda workspace, folder: workspace.without_user_config.is_file(folder / "new.md"),
+            "new.md",
+        ),
     ],
 )
 def test_a_new_file_shows_in_the_stamps(project, look, added):

@@ -26,7 +26,7 @@ from budgetlint.cli.report_blocks import (
     short_code,
 )
 from budgetlint.core.config.layers import Setting
-from budgetlint.core.syntax.source import shown_path
+from budgetlint.core.syntax.source import relative_path
 from budgetlint.core.wording import count, quote
 from budgetlint.runtimes.registry import runtimes
 from budgetlint.survey.difference import ChangedValue, Difference
@@ -70,7 +70,7 @@ def _as_json(change: ChangedValue) -> dict[str, object]:
         "field": change.field,
         "before": change.before and change.before.value,
         "after": change.after and change.after.value,
-        "path": shown_path(change.path),
+        "path": relative_path(change.path),
         "line": change.line,
         "looser": bool(change.is_looser),
     }
@@ -121,6 +121,6 @@ def _row(change: ChangedValue) -> list[str]:
         Code(change.field),
         cell(change.before),
         cell(change.after),
-        Code(shown_path(change.path) + (f":{change.line}" if change.line else "")),
+        Code(relative_path(change.path) + (f":{change.line}" if change.line else "")),
         change.after.note if change.after else "",
     ]

@@ -17,7 +17,7 @@ from budgetlint.core.config.schema import load_schema
 from budgetlint.core.config.values import parse_argument
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.files import change_file
-from budgetlint.core.syntax.source import Source, readable_path
+from budgetlint.core.syntax.source import Source, display_path
 from budgetlint.core.wording import printable, quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.abbyfile.project import manifest_path, place_for, subagent_file
@@ -42,13 +42,13 @@ def run(args: argparse.Namespace) -> int:
     else:
         raise UsageError(f"{quote(args.origin)} is no file. For a new agent, give a name alone")
     target, manifest = _write(starter.name, starter.text, args.output)
-    listed = f", and listed it in {readable_path(manifest.path)}" if manifest else ""
-    print(printable(f"wrote {readable_path(target)}{listed}"), flush=True)
+    listed = f", and listed it in {display_path(manifest.path)}" if manifest else ""
+    print(printable(f"wrote {display_path(target)}{listed}"), flush=True)
     for warning in starter.warnings:
         tell("warning", warning)
     root = manifest.path.parent if manifest else Path.cwd()
     if original == subagent_file(root, starter.name):
-        tell("note", f"delete {readable_path(original)}, so that `budget subagent` can write it")
+        tell("note", f"delete {display_path(original)}, so that `budget subagent` can write it")
     return 0
 
 
@@ -58,7 +58,7 @@ def _write(name: str, text: str, output: Path | None) -> tuple[Path, Source | No
 
     def only_if_new(existing: Source | None) -> str:
         if existing:
-            raise BudgetError(f"{readable_path(existing.path)} exists. Choose another file with -o")
+            raise BudgetError(f"{display_path(existing.path)} exists. Choose another file with -o")
         return text
 
     def with_entry(_: Source | None) -> str | None:

@@ -18,7 +18,7 @@ from budgetlint.cli.console import print_json, tell
 from budgetlint.cli.report_blocks import Block, Code, Table, add_formats, print_blocks, short_code
 from budgetlint.core.errors import UsageError
 from budgetlint.core.layered_budget import LayeredBudget
-from budgetlint.core.syntax.source import readable_path, shown_path
+from budgetlint.core.syntax.source import display_path, relative_path
 from budgetlint.core.walk import repository_of, walk
 from budgetlint.core.wording import count, listing
 from budgetlint.core.workspace import absolute
@@ -67,7 +67,7 @@ def _as_json(value: WrittenValue) -> dict[str, object]:
         "tool": budget.tool_of(value.field),
         "field": value.field,
         "value": setting.value,
-        "path": setting.span and shown_path(setting.span.source.path),
+        "path": setting.span and relative_path(setting.span.source.path),
         "line": setting.line,
     }
 
@@ -136,7 +136,7 @@ def _startup(inventory: Inventory) -> Iterator[Block]:
         if not handshake.loaded:
             continue
         files = dict.fromkeys(
-            readable_path(text.path) if text.path else text.role for text in handshake.loaded
+            display_path(text.path) if text.path else text.role for text in handshake.loaded
         )
         largest, more = list(files)[:2], len(files) - 2
         what = ", ".join(largest) + (f" and {more:,} more" if more > 0 else "")

@@ -21,7 +21,7 @@ from budgetlint.cli.selection import add_selection
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.files import change_file
 from budgetlint.core.syntax.diffs import unified_diff
-from budgetlint.core.syntax.source import BOM, Source, shown_path
+from budgetlint.core.syntax.source import BOM, Source, relative_path
 from budgetlint.core.wording import printable, quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.abbyfile.files.manifest import FIRST_VERSION
@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
     if not budget.agent.description:
         tell("warning", "Claude Code skips a sub-agent that has no `description`; add one")
 
-    place = shown_path(target)
+    place = relative_path(target)
     if args.output == "-":
         sys.stdout.buffer.write(text.encode())
     elif existing and existing.text == text and existing.undecodable_at is None:
@@ -105,7 +105,7 @@ def _require_generated(existing: Source, source: Path) -> None:
         cause = "does not end in the `<!-- abbyfile: ... -->` marker of a generated file. Delete it"
     else:
         return
-    raise BudgetError(f"{shown_path(existing.path)} {cause}, or choose another file with -o")
+    raise BudgetError(f"{relative_path(existing.path)} {cause}, or choose another file with -o")
 
 
 def _stale(existing: Source | None, text: str, place: str) -> BudgetError:

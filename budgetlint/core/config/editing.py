@@ -7,7 +7,7 @@ from budgetlint.core.config.edit_checks import ABSENT, data_of, look_up, side_ef
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.syntax.editor import Refused, Trail
 from budgetlint.core.syntax.edits import Edit, Fix, apply_edits
-from budgetlint.core.syntax.source import Source, readable_path
+from budgetlint.core.syntax.source import Source, display_path
 from budgetlint.core.syntax.tree import (
     Collection,
     Entry,
@@ -172,6 +172,6 @@ def _confirmed(
 
 def _cannot_edit(document: Document, path: KeyPath, reason: str) -> BudgetError:
     return BudgetError(
-        f"{readable_path(document.source.path)}: {quote(dotted(path))} cannot be changed alone: "
+        f"{display_path(document.source.path)}: {quote(dotted(path))} cannot be changed alone: "
         f"{reason}. Edit the file by hand"
     )

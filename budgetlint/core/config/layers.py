@@ -9,7 +9,7 @@ from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.config.values import parse_argument
 from budgetlint.core.errors import UnknownField, UsageError
 from budgetlint.core.findings import Related
-from budgetlint.core.syntax.source import Span, readable_path
+from budgetlint.core.syntax.source import Span, display_path
 from budgetlint.core.syntax.tree import KeyPath
 from budgetlint.core.wording import listing, quote
 
@@ -29,7 +29,7 @@ class Setting(NamedTuple):
 
     @property
     def path(self) -> str | None:
-        return readable_path(self.span.source.path) if self.span else None
+        return display_path(self.span.source.path) if self.span else None
 
     @property
     def line(self) -> int | None:

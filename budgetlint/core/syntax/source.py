@@ -82,10 +82,10 @@ class Span(NamedTuple):
         return self.source.position(self.start)[0]
 
     def __str__(self) -> str:
-        return f"{readable_path(self.source.path)}:{self.line}"
+        return f"{display_path(self.source.path)}:{self.line}"
 
 
-def shown_path(path: Path) -> str:
+def relative_path(path: Path) -> str:
     """The path relative to the working folder, with forward slashes."""
     if str(path).startswith("/dev/") and not os.getcwd().startswith("/dev/"):  # such as `<(...)`
         return str(path)
@@ -96,7 +96,7 @@ def shown_path(path: Path) -> str:
         return path.as_posix()
 
 
-def readable_path(path: Path) -> str:
+def display_path(path: Path) -> str:
     """The path for a message: relative below the working folder, else absolute."""
-    relative = shown_path(path)
+    relative = relative_path(path)
     return str(path) if relative.startswith("../") else relative

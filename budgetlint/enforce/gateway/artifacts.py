@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from itertools import islice
 
-from budgetlint.core.budget import Room
+from budgetlint.core.budget import OutputLimits
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.output.lines import last_lines_span, line_span
 from budgetlint.core.output.output import Output
@@ -20,7 +20,7 @@ _NOTE_BYTES = 80
 
 
 class Artifacts:
-    def __init__(self, stores: Sequence[Store], room: Room) -> None:
+    def __init__(self, stores: Sequence[Store], room: OutputLimits) -> None:
         self._stores = stores
         self._room = room
         self._max_bytes = max(1, (room.max_bytes or _PAGE_BYTES_WITHOUT_A_CAP) - _NOTE_BYTES)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any
 
-from budgetlint.core.budget import Budget, Room
+from budgetlint.core.budget import Budget, OutputLimits
 from budgetlint.core.cutter.notices import Fetch
 from budgetlint.core.output.cache_store import own_stores
 from budgetlint.core.output.output import Output
@@ -23,7 +23,7 @@ _UNNAMED_SERVER = "server"
 
 @dataclass(frozen=True)
 class GatewayLimits:
-    room: Callable[[str], Room]
+    output_limits: Callable[[str], OutputLimits]
     """By the server's own name for a tool."""
     stores: Sequence[Store]
     """We save in the first, and read them all."""
@@ -37,10 +37,10 @@ class GatewayLimits:
         `reader` is the name under which the client knows `read_artifact`.
         """
         pointer = partial(_pointer, reader)
-        return cutter_for(self.room(tool), tool, self.mode, self.stores[0], pointer)
+        return cutter_for(self.output_limits(tool), tool, self.mode, self.stores[0], pointer)
 
     def fits(self, tool: str, text: str) -> bool:
-        return self.room(tool).holds(Output(text))
+        return self.output_limits(tool).holds(Output(text))
 
 
 def gateway_limits(
@@ -58,13 +58,13 @@ def gateway_limits(
         warn("limits on `mcp__SERVER__TOOL` apply only with `--name SERVER`")
 
     @lru_cache(maxsize=1024)
-    def room(tool: str) -> Room:
+    def output_limits(tool: str) -> OutputLimits:
         return room_for(budget, budget.mcp_tool_name(server or _UNNAMED_SERVER, tool), max_bytes)
 
     agent = ServedAgent()
     if budget.runtime in runtimes_with("serving"):
         agent = ability_of(budget.runtime, "serving").served_agent(budget)
-    return GatewayLimits(room, [*own_stores(), *budget.stores()], warn, mode, agent)
+    return GatewayLimits(output_limits, [*own_stores(), *budget.stores()], warn, mode, agent)
 
 
 def _pointer(reader: str, saved: SavedOutput, fetch: Fetch) -> str:

@@ -91,7 +91,7 @@ class OwnTools:
         """A CallToolResult. Nothing that it holds is saved again."""
         if name not in self._readers and self._limits.agent.prompt_tool:
             return _result(self._limits.agent.prompt_tool.prompt)
-        room = self._limits.room(name)
+        room = self._limits.output_limits(name)
         try:
             artifacts = Artifacts(self._limits.stores, room)
             return _result(*self._readers[name](artifacts, **self._checked(name, arguments)))

@@ -10,7 +10,7 @@ from pathlib import Path
 from budgetlint.core.budget import Change, Selection
 from budgetlint.core.config.document import Document
 from budgetlint.core.output.cache_store import CacheStore
-from budgetlint.core.syntax.source import readable_path
+from budgetlint.core.syntax.source import display_path
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.claude_code.hook.handlers import COMMAND
 from budgetlint.runtimes.claude_code.settings import hook_entries
@@ -30,9 +30,7 @@ def install(folder: str, scope: str, *, allow_read: bool = False) -> Change:
 
     was_there = any(file.path == path and _has_hook(file) for file in before.files)
     done = "updated the hook in" if was_there else "installed the hook in"
-    lines = [
-        f"{done if before.edit_file(edit) else 'the hook is already in'} {readable_path(path)}"
-    ]
+    lines = [f"{done if before.edit_file(edit) else 'the hook is already in'} {display_path(path)}"]
     budget = before.reopened()
     warnings, notes = list(_obstacles(budget, scope)), []
     if not was_there and command == COMMAND and not shutil.which("budget"):
@@ -63,11 +61,11 @@ def uninstall(folder: str, scope: str) -> Change:
 
     done = "removed the hook from" if budget.edit_file(edit) else "the hook is not in"
     notes = [
-        f"it is still in {readable_path(file.path)} (--scope {file.scope})"
+        f"it is still in {display_path(file.path)} (--scope {file.scope})"
         for file in budget.reopened().files
         if _has_hook(file)
     ]
-    return Change([f"{done} {readable_path(budget.config_path())}"], notes=notes)
+    return Change([f"{done} {display_path(budget.config_path())}"], notes=notes)
 
 
 def _has_hook(file: SettingsFile) -> bool:

@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from budgetlint.core.budget import Budget, Change, Overflow, Room, Selection
+from budgetlint.core.budget import Budget, Change, OutputLimits, Overflow, Selection
 from budgetlint.core.config.layers import Layer, Setting, command_line_layer, defaults, stack
 from budgetlint.core.config.schema import load_schema
 from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.config.units import format_go_duration, parse_go_duration
 from budgetlint.core.errors import BudgetError, UsageError
-from budgetlint.core.syntax.source import Source, Span, shown_path
+from budgetlint.core.syntax.source import Source, Span, relative_path
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.abbyfile.files.agent import Agent
@@ -124,16 +124,16 @@ class AbbyfileBudget(Budget):
             ]
         return []
 
-    def unless_refused(self) -> Self:
+    def raise_if_invalid(self) -> Self:
         agent = self.agent
         if self.refusals and agent and not self.listing:
-            text, place = agent.source.text, shown_path(agent.source.path)
+            text, place = agent.source.text, relative_path(agent.source.path)
             if marked_version(text) is not None:
                 raise BudgetError(f"{place} is a generated sub-agent. Give -a the agent's source")
             if agent.documents and not looks_like_agent(text):
                 remedy = "If it is a plain sub-agent, convert it with `budget init`"
                 raise BudgetError(f"{str(self.refusals[0]).removesuffix('.')}. {remedy}")
-        return super().unless_refused()
+        return super().raise_if_invalid()
 
     def resolve(self, overrides: Overrides | None) -> Resolution:
         """The budget under that config.yaml and the `--set` values."""
@@ -214,7 +214,7 @@ class AbbyfileBudget(Budget):
 
     def config_path(self) -> Path:
         if self._config is None:
-            self.unless_refused()
+            self.raise_if_invalid()
             if self.name and not self._has_home:
                 raise UsageError("there is no home folder for config.yaml. Set HOME")
             raise UsageError(
@@ -247,7 +247,7 @@ class AbbyfileBudget(Budget):
         store = next(iter(self.stores()), None)
         return runtime_shaper(self.settings(tool), name, self.agent, self.listing, store)
 
-    def room(self, tool: str | None) -> Room:
+    def output_limits(self, tool: str | None) -> OutputLimits:
         from budgetlint.runtimes.abbyfile.output.shaping import room_of
 
         return room_of(self.settings(tool))

@@ -13,7 +13,7 @@ from budgetlint.core.config.schema import load_schema
 from budgetlint.core.config.values import parse_argument, shown
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.files import change_file
-from budgetlint.core.syntax.source import BOM, Source, readable_path
+from budgetlint.core.syntax.source import BOM, Source, display_path
 from budgetlint.core.syntax.tree import dotted
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
@@ -75,7 +75,7 @@ class OverridesEditor:
             notes = list(self._restart_notes(saved, name))
             return Change([f"{name} reset to compiled default"], warnings, notes)
         done = "removed from" if was_set else "was not set in"
-        return Change([f"{name} {done} {readable_path(self.path())}"], warnings)
+        return Change([f"{name} {done} {display_path(self.path())}"], warnings)
 
     def _rewrite(self, edit: Callable[[Document], Document]) -> tuple[Overrides, bool]:
         """The file after the edit, and whether that changed it."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from budgetlint.core.budget import Selection
 from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.errors import BudgetError, UsageError
-from budgetlint.core.syntax.source import Source, shown_path
+from budgetlint.core.syntax.source import Source, relative_path
 from budgetlint.core.walk import repository_of, walk
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
@@ -63,7 +63,7 @@ def find_agent(selection: Selection, workspace: Workspace) -> FoundAgent | None:
     matches = [agent for agent in agents if typed in (None, agent.name)]
     if len(matches) > 1:
         unique = len({agent.name for agent in matches}) == len(matches)
-        labels = [a.name if unique or not a.path else shown_path(a.path) for a in matches]
+        labels = [a.name if unique or not a.path else relative_path(a.path) for a in matches]
         remedy = f"Choose one with -a: {listing(labels)}"
         raise SeveralAgents(f"this project has several agents. {remedy}")
     if matches or typed is None:
@@ -121,7 +121,9 @@ def place_for(
     unlisted = [] if existing else [a for a in _agents_below(root, workspace) if not a.listing]
     for other in unlisted:
         if other.name == name and other.path:
-            raise BudgetError(f"{shown_path(other.path)} is called {quote(name)} too. Rename one")
+            raise BudgetError(
+                f"{relative_path(other.path)} is called {quote(name)} too. Rename one"
+            )
     if unlisted:
         return target, None
     relative = os.path.relpath(target, root).replace(os.sep, "/")

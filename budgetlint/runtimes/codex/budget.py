@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from budgetlint.core.budget import Change, OutputCap, Room
+from budgetlint.core.budget import Change, OutputCap, OutputLimits
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import Layer, Setting
@@ -124,8 +124,8 @@ class CodexBudget(CodexLayers):
             return ScriptShaper(limit, field, of_shell=not is_mcp(tool))
         return McpShaper(limit, field) if is_mcp(tool) else ShellShaper(limit, field)
 
-    def room(self, tool: str | None) -> Room:
-        return self.shaper(tool).room()
+    def output_limits(self, tool: str | None) -> OutputLimits:
+        return self.shaper(tool).output_limits()
 
     def output_caps(self) -> list[OutputCap]:
         settings = {name: self.resolved[name] for name in (OUTPUT_LIMIT, *self._limited_tools)}

@@ -1,7 +1,7 @@
 """The instruction files that a Codex session starts with."""
 
 from budgetlint.core.handshake import Handshake, LoadedText
-from budgetlint.core.syntax.source import readable_path
+from budgetlint.core.syntax.source import display_path
 from budgetlint.core.wording import count
 from budgetlint.runtimes.codex.budget import CodexBudget
 from budgetlint.runtimes.codex.config_file import DOC_LIMIT
@@ -22,7 +22,7 @@ def handshake_of(budget: CodexBudget) -> Handshake:
             cut = f"the last {count(file.lost, 'byte')}, since {limit}" if file.lost else ""
             loaded.append(LoadedText("instructions", path, len(file.text.encode()), cut))
         elif file.lost:
-            warnings.append(f"{readable_path(path)} is not loaded, since {limit}")
+            warnings.append(f"{display_path(path)} is not loaded, since {limit}")
         elif path.name == INSTRUCTIONS[0] and budget.workspace.is_file(path.with_name("AGENTS.md")):
-            warnings.append(f"{readable_path(path)} is empty, and hides the AGENTS.md beside it")
+            warnings.append(f"{display_path(path)} is empty, and hides the AGENTS.md beside it")
     return Handshake(loaded, warnings=warnings)

@@ -71,7 +71,7 @@ class AgentsMdKind(InstructionsKind):
         from budgetlint.runtimes.codex.rules import cut_findings
 
         # One user's higher limit does not help the rest of the team.
-        budget = CodexBudget.of_folder(source.path.parent, context.workspace.as_teammate)
+        budget = CodexBudget.of_folder(source.path.parent, context.workspace.without_user_config)
         return cut_findings(source, budget.project_instructions(source), budget.resolved)
 
     def budget(self, source: Source, workspace: Workspace) -> "Budget":

@@ -163,7 +163,7 @@ class CodexLayers(LayeredBudget):
         path = absolute(base / setting.value.removeprefix("~/"))
         return parse_catalog(self.workspace.read(path).text) if self.workspace.is_file(path) else ()
 
-    def sort_faults(self) -> None:
+    def classify_errors(self) -> None:
         """Where the user's files are out of sight, they may give a server or the catalog."""
         sees_all = not self.workspace.repository_only
         lacks_catalog = not self.catalog and (sees_all or not _is_outside(self.stacked[CATALOG]))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from budgetlint.core.budget import OutputCap, Room
+from budgetlint.core.budget import OutputCap, OutputLimits
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.layers import Layer
 from budgetlint.core.findings import Finding
@@ -72,11 +72,11 @@ class GeminiBudget(GeminiLayers):
         is_on = not isinstance(value, str) and value > 0
         return min(value, _WINDOW_CHARACTERS) if is_on else None
 
-    def room(self, tool: str | None) -> Room:
+    def output_limits(self, tool: str | None) -> OutputLimits:
         """A command may have gone down from the folder in which its session started."""
         above = (file.path for file, _ in self.ignored_files if file.scope == "parent")
         sessions = [self, *(self.of_folder(self.folder_of(path), self.workspace) for path in above)]
-        rooms = (session.shaper(tool).room() for session in sessions)
+        rooms = (session.shaper(tool).output_limits() for session in sessions)
         return min(rooms, key=lambda room: room.max_bytes or 0)
 
     def shaper(self, tool: str | None) -> "GeminiShaper":

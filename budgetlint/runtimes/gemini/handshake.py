@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from budgetlint.core.handshake import Handshake, LoadedText
-from budgetlint.core.syntax.source import readable_path
+from budgetlint.core.syntax.source import display_path
 from budgetlint.core.walk import repository_of
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.gemini.budget import GeminiBudget
@@ -125,4 +125,4 @@ class _Imports:
         return self._workspace.remember((_Imports, path), find)
 
     def _warn(self, path: Path, reason: str) -> None:
-        self.warnings.append(f"{readable_path(path)} is not loaded: {reason}")
+        self.warnings.append(f"{display_path(path)} is not loaded: {reason}")

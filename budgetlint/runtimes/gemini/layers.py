@@ -22,7 +22,7 @@ from budgetlint.runtimes.gemini.places import (
     FOLDER,
     SETTINGS,
     SYSTEM,
-    is_roots_alone,
+    is_writable_only_by_root,
     path_in,
     real,
     user_folder,
@@ -73,7 +73,7 @@ class GeminiLayers(LayeredBudget):
         defaults = path_in("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", workspace) or system.parent / DEFAULTS
         unsafe = "it and every folder above it must be root's, and writable by no one else"
         weakest, strongest = (
-            LayerPlace(scope, path, "" if is_roots_alone(path) else unsafe)
+            LayerPlace(scope, path, "" if is_writable_only_by_root(path) else unsafe)
             for scope, path in (("system-defaults", defaults), ("system", system))
         )
         user = user_folder(workspace)
@@ -84,7 +84,7 @@ class GeminiLayers(LayeredBudget):
             source, scope, None if self.workspace.repository_only else self.variable
         )
 
-    def sort_faults(self) -> None:
+    def classify_errors(self) -> None:
         """A file that does not parse is fatal, even in a folder that is not trusted."""
         untrusted = [file for file, reason in self.ignored_files if reason == _UNTRUSTED]
         files = [file for file in (*self.files, *untrusted) if isinstance(file, SettingsFile)]

@@ -34,7 +34,7 @@ def real(path: Path) -> Path:
         return path
 
 
-def is_roots_alone(path: Path) -> bool:
+def is_writable_only_by_root(path: Path) -> bool:
     """Whether only root can change a file and the folders above it. Windows is not checked."""
     if sys.platform == "win32" or not os.path.exists(path):
         return True

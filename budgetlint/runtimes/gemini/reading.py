@@ -7,7 +7,7 @@ from itertools import accumulate, islice
 from budgetlint.core.output.file_lines import shown_lines
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Shaped
-from budgetlint.core.syntax.source import readable_path
+from budgetlint.core.syntax.source import display_path
 from budgetlint.runtimes.gemini.shaper import Body, GeminiShaper
 
 _MOST_LINES, _LONGEST_LINE, _MOST_MEGABYTES = 2000, 2000, 20
@@ -32,7 +32,7 @@ class ReadShaper(GeminiShaper):
             limit = f"File size exceeds the {_MOST_MEGABYTES}MB limit"
             refusal = f"{limit}: {output.path} ({megabytes:.2f}MB)"
         elif _is_binary(output.read(0, 515)):
-            refusal = f"Cannot display content of binary file: {readable_path(output.path)}"
+            refusal = f"Cannot display content of binary file: {display_path(output.path)}"
         else:
             return super().shape(output, save=save)
         return Shaped(output, [refusal.encode(errors="replace")], "refused")

@@ -11,7 +11,7 @@ from itertools import accumulate, chain
 from pathlib import Path
 from typing import NamedTuple
 
-from budgetlint.core.budget import Room
+from budgetlint.core.budget import OutputLimits
 from budgetlint.core.files import write_private
 from budgetlint.core.output.decoding import as_utf8
 from budgetlint.core.output.output import Output
@@ -65,9 +65,9 @@ class GeminiShaper(Shaper):
     """How much longer `before` and `after` can be in a real result."""
 
     def __post_init__(self) -> None:
-        self.max_bytes = self.room().max_bytes
+        self.max_bytes = self.output_limits().max_bytes
 
-    def room(self) -> Room:
+    def output_limits(self) -> OutputLimits:
         limit = _MASKED_FROM if self.has_pipeline else min(int(self.threshold or CAP), CAP)
         limit = min(limit, _SUMMARISED_FROM) if self.summarises else limit
         size = max(limit - len(self.before + self.after) - self.spare, 1)
@@ -76,7 +76,7 @@ class GeminiShaper(Shaper):
             grown = (len(_ESCAPED) - len(_CLOSE)) * text.read().count(_CLOSE)
             return (text.size + grown) / size
 
-        return Room(size, bytes_setting=THRESHOLD, token_share=share)
+        return OutputLimits(size, bytes_setting=THRESHOLD, token_share=share)
 
     def body(self, text: Output) -> Body:
         return Body(text.chunks(), lambda offset: offset)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from budgetlint.core import rules
-from budgetlint.core.budget import Budget, Change, OutputCap, Overflow, Room, Selection
+from budgetlint.core.budget import Budget, Change, OutputCap, OutputLimits, Overflow, Selection
 from budgetlint.core.config import editing
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import Layer, Setting
@@ -20,7 +20,7 @@ from budgetlint.core.files import change_file
 from budgetlint.core.findings import Finding
 from budgetlint.core.output.tokens import BYTES_PER_TOKEN
 from budgetlint.core.syntax.python_syntax import computed_keys
-from budgetlint.core.syntax.source import Source, Span, shown_path
+from budgetlint.core.syntax.source import Source, Span, relative_path
 from budgetlint.core.syntax.tree import KeyPath, Mapping, Scalar
 from budgetlint.core.walk import walk
 from budgetlint.core.wording import listing
@@ -71,7 +71,7 @@ class OmnicoreBudget(Budget):
                 "so give its value with `--set FIELD=VALUE`"
             ]
         elif document.title != TITLE and not any(s.span for s in self._settings.values()):
-            name = shown_path(document.source.path)
+            name = relative_path(document.source.path)
             self.notes = [f"{name} sets none of OmniCoreAgent's fields, so these are its defaults"]
 
     @cached_property
@@ -120,7 +120,7 @@ class OmnicoreBudget(Budget):
         values = values_of(self._settings)
         return Offloader(tool or "unknown_tool", values, self.counter, self.stores()[0])
 
-    def room(self, tool: str | None) -> Room:
+    def output_limits(self, tool: str | None) -> OutputLimits:
         from budgetlint.runtimes.omnicore.output.offload import inline_room
 
         return inline_room(values_of(self._settings), self.counter)
@@ -176,7 +176,7 @@ class OmnicoreBudget(Budget):
             # Another process may have changed the file since it was read.
             current = agent_configs(source)[number : number + 1] if source else []
             if not current:
-                raise BudgetError(f"{shown_path(path)} has just changed: try again")
+                raise BudgetError(f"{relative_path(path)} has just changed: try again")
             edited = edit(current[0], keys)
             return edited.source.text
 
@@ -188,7 +188,7 @@ class OmnicoreBudget(Budget):
         warnings = [str(finding) for finding in check(edited) if finding.message not in before]
         if caution := _deciding_code(edited, name):
             warnings.append(f"{_place(edited)}: {caution}")
-        return Change([f"{summary} {shown_path(edited.source.path)}"], warnings)
+        return Change([f"{summary} {relative_path(edited.source.path)}"], warnings)
 
 
 def open_budget(selection: Selection, workspace: Workspace) -> OmnicoreBudget:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from budgetlint.core.budget import Change, OutputCap, Room, Selection
+from budgetlint.core.budget import Change, OutputCap, OutputLimits, Selection
 from budgetlint.core.config import editing
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
@@ -56,7 +56,7 @@ class OpenCodeBudget(LayeredBudget):
             inline = SettingsFile(Source(self.folder / _INLINE, text), "inline", workspace)
             weaker = sum(file.scope not in ("managed", "file") for file in self.files)
             self.files.insert(weaker, inline)
-            self.sort_faults()
+            self.classify_errors()
 
     def folder_of(self, path: Path) -> Path:
         above = path.parents if path.suffix == ".md" else [path.parent]
@@ -74,7 +74,7 @@ class OpenCodeBudget(LayeredBudget):
             return AgentFile(source, scope, self._order.agent_names[source.path])
         return SettingsFile(source, scope, self.workspace)
 
-    def sort_faults(self) -> None:
+    def classify_errors(self) -> None:
         """A bad value stops OpenCode, also where a stronger layer replaces it."""
         faults = [fault for file in self.files for fault in file.findings]
         self.refusals = [fault for fault in faults if stops_opencode(fault)]
@@ -194,9 +194,9 @@ class OpenCodeBudget(LayeredBudget):
         ]
         return [cap for cap in caps if cap.setting.origin != "default"]
 
-    def room(self, tool: str | None) -> Room:
+    def output_limits(self, tool: str | None) -> OutputLimits:
         size, lines = self.resolved[MAX_BYTES].value, self.resolved[MAX_LINES].value
-        return Room(size, lines, bytes_setting=MAX_BYTES, lines_setting=MAX_LINES)
+        return OutputLimits(size, lines, bytes_setting=MAX_BYTES, lines_setting=MAX_LINES)
 
     def shaper(self, tool: str | None) -> "Shaper":
         from budgetlint.runtimes.opencode.permissions import may_delegate

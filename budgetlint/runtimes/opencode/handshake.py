@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from budgetlint.core.handshake import Handshake, LoadedText
-from budgetlint.core.syntax.source import BOM, readable_path
+from budgetlint.core.syntax.source import BOM, display_path
 from budgetlint.core.wording import count
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.opencode.budget import OpenCodeBudget
@@ -53,7 +53,7 @@ def handshake_of(budget: OpenCodeBudget) -> Handshake:
         try:
             size = len(workspace.read(path).text.removeprefix(BOM).encode())
         except OSError as error:
-            warnings.append(f"{readable_path(path)} is left out: {error.strerror}")
+            warnings.append(f"{display_path(path)} is left out: {error.strerror}")
         else:
             loaded += [LoadedText(role, path, size)] if size else []
     if urls := len(entries) - len(patterns):

@@ -43,7 +43,7 @@ class ConfigKind(Kind):
     def check(self, source: Source, context: Context) -> Iterable[Finding]:
         from budgetlint.runtimes.opencode.settings_file import SettingsFile
 
-        workspace = context.workspace.as_teammate
+        workspace = context.workspace.without_user_config
         file = SettingsFile(source, "file", workspace)
         yield from file.findings
         # A neighbour that cannot be read is reported when its own turn comes.

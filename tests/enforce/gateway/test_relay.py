@@ -256,7 +256,9 @@ def test_a_limit_on_one_servers_tool_needs_the_servers_name(project):
     limits = {"toolOutputLimits": {"mcp__db__query": {"maxBytes": 900}}}
     write(project, {".claude/settings.json": json.dumps(limits)})
     budget, warnings = open_budget(Selection(project, runtime="claude-code")), []
-    assert gateway_limits(budget, warnings.append, server="db").room("query").max_bytes == 900
+    assert (
+        gateway_limits(budget, warnings.append, server="db").output_limits("query").max_bytes == 900
+    )
     assert not warnings
-    assert gateway_limits(budget, warnings.append).room("query").max_bytes != 900
+    assert gateway_limits(budget, warnings.append).output_limits("query").max_bytes != 900
     assert "--name SERVER" in warnings[0]

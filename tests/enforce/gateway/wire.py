@@ -2,7 +2,7 @@
 
 import json
 
-from budgetlint.core.budget import Room
+from budgetlint.core.budget import OutputLimits
 from budgetlint.core.output.cache_store import CacheStore
 from budgetlint.core.serving import PromptTool, ServedAgent
 from budgetlint.enforce.gateway.limits import GatewayLimits
@@ -13,14 +13,14 @@ from budgetlint.runtimes.abbyfile.instructions import GET_INSTRUCTIONS, HINT_KEY
 def terms(max_bytes=1000, max_lines=30, handshake=None, hint=lambda tool: None):
     """Every tool spills, except `unbounded`."""
 
-    def room(tool):
-        return Room(None) if tool == "unbounded" else Room(max_bytes, max_lines)
+    def output_limits(tool):
+        return OutputLimits(None) if tool == "unbounded" else OutputLimits(max_bytes, max_lines)
 
     agent = ServedAgent(tool_meta=lambda tool: {HINT_KEY: hint(tool)} if hint(tool) else {})
     if handshake:
         prompt_tool = None if handshake.eager else PromptTool(GET_INSTRUCTIONS, handshake.prompt)
         agent = agent._replace(instructions=handshake.instructions, prompt_tool=prompt_tool)
-    return GatewayLimits(room, [CacheStore()], print, agent=agent)
+    return GatewayLimits(output_limits, [CacheStore()], print, agent=agent)
 
 
 class Wire:

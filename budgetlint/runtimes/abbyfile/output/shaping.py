@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import fields, replace
 from functools import partial
 
-from budgetlint.core.budget import Room
+from budgetlint.core.budget import OutputLimits
 from budgetlint.core.config.layers import Layer
 from budgetlint.core.config.units import format_size
 from budgetlint.core.output.output import Output
@@ -35,12 +35,12 @@ def runtime_shaper(
     )
 
 
-def room_of(settings: Layer) -> Room:
+def room_of(settings: Layer) -> OutputLimits:
     """The caps for our cutter. It saves the whole output unless the author chose otherwise."""
     limits = _limits(settings)
     if limits.on_overflow == "passthrough":
-        return Room(None)
-    return Room(
+        return OutputLimits(None)
+    return OutputLimits(
         max(limits.max_output_bytes, 0) or None,
         max(limits.max_output_lines, 0) or None,
         head_lines=max(limits.head_lines, 0),

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from budgetlint.core.budget import Budget, OutputCap, Overflow, Room, Selection
+from budgetlint.core.budget import Budget, OutputCap, OutputLimits, Overflow, Selection
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import Layer, Setting, stack
@@ -16,7 +16,7 @@ from budgetlint.core.config.values import parse_argument
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.findings import Finding
 from budgetlint.core.layered_budget import LayeredBudget, LayerPlace
-from budgetlint.core.syntax.source import Source, Span, readable_path
+from budgetlint.core.syntax.source import Source, Span, display_path
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.claude_code.agents import budget_checks, loading, lookup
@@ -81,11 +81,11 @@ class SubagentBudget(LayeredBudget):
             path = _path_of(selection.agent, str(selection.folder), WorkspaceFiles(workspace))
         budget = cls(selection, workspace, workspace.read(path))
         if block_of(budget.source.text) is None and not budget.dropped:
-            raise UsageError(f"{readable_path(path)} is no sub-agent: it has no frontmatter")
+            raise UsageError(f"{display_path(path)} is no sub-agent: it has no frontmatter")
         if budget.definition.is_generated:
             if selection.runtime is None:
                 raise BudgetError(
-                    f"{readable_path(path)} is {_GENERATED}, or add `--runtime claude-code` for "
+                    f"{display_path(path)} is {_GENERATED}, or add `--runtime claude-code` for "
                     "what the hook applies"
                 )
         elif selection.runtime is None and BUDGET not in budget.definition.document.value:
@@ -120,7 +120,7 @@ class SubagentBudget(LayeredBudget):
     def read(self, source: Source, scope: str) -> ConfigFile:
         return self.definition if source is self.source else Definition(source)
 
-    def sort_faults(self) -> None:
+    def classify_errors(self) -> None:
         effect = loading.STRIPPED if self.plugin else loading.SKIPPED
         self.dropped = loading.unread_frontmatter(self.definition.document, effect)
         self.warnings = [] if self.dropped else self.definition.findings
@@ -218,8 +218,8 @@ class SubagentBudget(LayeredBudget):
     def shaper(self, tool: str | None) -> "Shaper":
         return self.session.shaper(tool, agent_limits=self._limits(tool))
 
-    def room(self, tool: str | None) -> Room:
-        return self.session.room(tool, agent_limits=self._limits(tool))
+    def output_limits(self, tool: str | None) -> OutputLimits:
+        return self.session.output_limits(tool, agent_limits=self._limits(tool))
 
     def overflow(self, tool: str | None) -> Overflow | None:
         return self.session.overflow(tool)
@@ -229,13 +229,13 @@ class SubagentBudget(LayeredBudget):
 
     def edit_file(self, edit: Callable[[Document], Document]) -> bool:
         if self.definition.is_generated:
-            raise BudgetError(f"{readable_path(self.source.path)} is {_GENERATED}")
+            raise BudgetError(f"{display_path(self.source.path)} is {_GENERATED}")
         if self.dropped:
             raise BudgetError(f"{self.dropped[0]} The file was left as it is.")
         return super().edit_file(edit)
 
-    def consequences(self, name: str) -> list[str]:
-        warnings = super().consequences(name)
+    def warnings_after_set(self, name: str) -> list[str]:
+        warnings = super().warnings_after_set(name)
         if (tool := tool_in(name)) and (caveat := self.tool_caveat(tool)):
             warnings.append(f"this does nothing: {caveat}")
         if name.startswith(BUDGET):

@@ -131,7 +131,7 @@ class HookShaper(Shaper):
 
     def _agent_caps_passed(self, text: Output | Shaped, result: ResponseText) -> list[str]:
         lines = text.lines if self.agent.max_output_lines else 0
-        return self.agent.passed_by(text.size + byte_size(result.stderr), lines)
+        return self.agent.exceeded_limits(text.size + byte_size(result.stderr), lines)
 
     def _room(self, cap: int | None, truncation: Truncation) -> int:
         """The bytes that a cap leaves, beside stderr or in place of Claude Code's preview."""

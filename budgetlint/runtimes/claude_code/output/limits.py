@@ -28,7 +28,7 @@ class AgentLimits(NamedTuple):
             names=tuple(written), **{key: values[key] for key in cls._fields if key in values}
         )
 
-    def passed_by(self, size: int, lines: int) -> list[str]:
+    def exceeded_limits(self, size: int, lines: int) -> list[str]:
         """The names of the caps that a text of this size is over."""
         is_over = {
             "max_output_bytes": size > (self.max_output_bytes or size),

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from budgetlint.core.budget import OutputCap, Overflow, Room, Selection
+from budgetlint.core.budget import OutputCap, OutputLimits, Overflow, Selection
 from budgetlint.core.config import editing
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
@@ -142,8 +142,8 @@ class ClaudeCodeBudget(LayeredBudget):
         yield from check_native(file, self.stacked)
         yield from check_limits(file, self.resolved)
 
-    def consequences(self, name: str) -> list[str]:
-        warnings = super().consequences(name)
+    def warnings_after_set(self, name: str) -> list[str]:
+        warnings = super().warnings_after_set(name)
         saved = next((file for file in self.files if file.path == self.config_path()), None)
         if saved and (tool := self.tool_of(name)):
             warnings += [finding.text for finding in hook_rules.check_hook(saved, self.files)]
@@ -181,12 +181,12 @@ class ClaudeCodeBudget(LayeredBudget):
 
         return ClaudeCodeShaper(self.hook_shaper(tool, agent_limits))
 
-    def room(self, tool: str | None, agent_limits: Layer | None = None) -> Room:
+    def output_limits(self, tool: str | None, agent_limits: Layer | None = None) -> OutputLimits:
         hook = self.hook_shaper(tool, agent_limits)
         name, most = hook.tightest_bytes(native.limiting_setting(hook.tool, hook.inline_size))
         failure = min(most, native.failure_size(self.resolved)) if hook.family == "bash" else None
         head, tail = hook.wanted_lines()
-        return Room(
+        return OutputLimits(
             most,
             hook.max_lines,
             failure,
@@ -240,7 +240,7 @@ def checked_budget(
     project: Path, workspace: Workspace, source: Source | None = None, *, personal: bool = False
 ) -> ClaudeCodeBudget:
     """The settings by which lint judges a file: the user's own only for a `personal` one."""
-    workspace = workspace if personal else workspace.as_teammate
+    workspace = workspace if personal else workspace.without_user_config
     if source:
         return _FilesAlone(Selection(project), workspace, source)
     # Every skill and sub-agent asks, so the files are parsed again only if a fix has changed them.

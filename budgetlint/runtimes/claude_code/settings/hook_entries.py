@@ -7,7 +7,7 @@ from budgetlint.core.config import editing
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
 from budgetlint.core.errors import BudgetError
-from budgetlint.core.syntax.source import readable_path
+from budgetlint.core.syntax.source import display_path
 from budgetlint.runtimes.claude_code.hook import handlers
 from budgetlint.runtimes.claude_code.hook.handlers import MATCHERS, MUST_MATCH, our_handlers
 
@@ -57,7 +57,7 @@ def _appended(document: Document, path: tuple[str, str], item: object) -> Docume
     items = block.get(path[1], []) if isinstance(block, dict) else None
     if not isinstance(items, list):
         raise BudgetError(
-            f"{readable_path(document.source.path)}: `{path[0]}` must be a mapping, and "
+            f"{display_path(document.source.path)}: `{path[0]}` must be a mapping, and "
             f"`{'.'.join(path)}` a list. The file was left as it is; correct it, then install again"
         )
     return editing.set_value(document, (*path, len(items)), item)

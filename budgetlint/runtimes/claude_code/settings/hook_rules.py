@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from budgetlint.core.findings import Finding, Related, Rule
-from budgetlint.core.syntax.source import Span, readable_path
+from budgetlint.core.syntax.source import Span, display_path
 from budgetlint.core.syntax.tree import Collection, KeyPath
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.claude_code.hook.handlers import COMMAND, Handler
@@ -94,7 +94,7 @@ def check_duplicates(file: SettingsFile, others: Sequence[SettingsFile]) -> Iter
         for other in (each for each in others if each.path != file.path):
             if twin := next((h for h in _working(other) if h.command != own.command), None):
                 message = (
-                    f"the hook runs twice on each call, since {readable_path(other.path)} has it "
+                    f"the hook runs twice on each call, since {display_path(other.path)} has it "
                     "under another command"
                 )
                 spare = file.scope if other.scope == "project" else other.scope

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from budgetlint.core.handshake import LoadedText
 from budgetlint.core.syntax.gitignore import Patterns
-from budgetlint.core.syntax.source import BOM, readable_path
+from budgetlint.core.syntax.source import BOM, display_path
 from budgetlint.core.workspace import absolute
 from budgetlint.runtimes.claude_code.agents.frontmatter import body_start, frontmatter_of
 from budgetlint.runtimes.claude_code.agents.workspace_files import WorkspaceFiles
@@ -73,12 +73,12 @@ class LoadedInstructions:
             return
         if hops > _MOST_HOPS:
             self.warnings.append(
-                f"{readable_path(path)} is not loaded: imports go only {_MOST_HOPS} hops deep"
+                f"{display_path(path)} is not loaded: imports go only {_MOST_HOPS} hops deep"
             )
             return
         self._seen.add(real)
         if any(_matches(glob, path) for glob in self._excludes):
-            self.notes.append(f"claudeMdExcludes leaves out {readable_path(path)}")
+            self.notes.append(f"claudeMdExcludes leaves out {display_path(path)}")
             return
         if len(text.encode()) > SKIPPED_ABOVE_BYTES:
             self.loaded.append(LoadedText(role, path, 0, "all of it, since it is over 4 MiB"))
@@ -87,7 +87,7 @@ class LoadedInstructions:
         self.loaded.append(LoadedText(role, path, len(text.encode())))
         if len(text) > _WARNED_ABOVE_CHARS:
             self.warnings.append(
-                f"{readable_path(path)} has {len(text):,} characters. With a 200K window, Claude "
+                f"{display_path(path)} has {len(text):,} characters. With a 200K window, Claude "
                 f"Code warns above {_WARNED_ABOVE_CHARS:,}, and loads it whole"
             )
         for written in imports_in(text):

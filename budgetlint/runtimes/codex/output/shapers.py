@@ -7,7 +7,7 @@ given as one text, with nothing between them.
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from budgetlint.core.budget import Room
+from budgetlint.core.budget import OutputLimits
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Part, Shaped, Shaper
 from budgetlint.core.output.tokens import estimate_tokens
@@ -37,8 +37,8 @@ class CodexShaper(Shaper):
     def parts(self, output: Output) -> list[Text]:
         """The text parts that reach the model."""
 
-    def room(self) -> Room:
-        return Room(max(self.max_bytes - _HEADER_SLACK, 1), bytes_setting=self.field)
+    def output_limits(self) -> OutputLimits:
+        return OutputLimits(max(self.max_bytes - _HEADER_SLACK, 1), bytes_setting=self.field)
 
     def shape(self, output: Output, *, save: bool = False) -> Shaped:
         parts: list[Part] = []

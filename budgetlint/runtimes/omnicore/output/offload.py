@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from budgetlint.core.budget import Room
+from budgetlint.core.budget import OutputLimits
 from budgetlint.core.output.decoding import is_utf8
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Part, Shaped, Shaper
@@ -18,11 +18,11 @@ from budgetlint.runtimes.omnicore.tools import is_built_in
 _BYTES, _TOKENS = "tool_offload.threshold_bytes", "tool_offload.threshold_tokens"
 
 
-def inline_room(settings: Mapping[str, Any], counter: TokenCounter) -> Room:
+def inline_room(settings: Mapping[str, Any], counter: TokenCounter) -> OutputLimits:
     """What stays under both thresholds. It is the same for every tool, also a built-in one."""
     if not settings["tool_offload.enabled"]:
-        return Room(None)
-    return Room(
+        return OutputLimits(None)
+    return OutputLimits(
         int(settings[_BYTES]),
         bytes_setting=_BYTES,
         tokens_setting=_TOKENS,

@@ -94,10 +94,10 @@ def test_a_cut_read_comes_with_its_risk(project):
 
 
 def test_room_is_bounded_without_a_limit_and_follows_one(project):
-    assert budget().room("Bash")[:3] == (30_000, None, 9_986)
-    assert budget().room("mcp__a__b")[:3] == (50_000, None, None)
+    assert budget().output_limits("Bash")[:3] == (30_000, None, 9_986)
+    assert budget().output_limits("mcp__a__b")[:3] == (50_000, None, None)
     set_limits(project, {"bash": {"maxBytes": 2000, "preserveStart": False}})
-    assert budget().room("PowerShell")[:5] == (2000, None, 2000, 0, None)
+    assert budget().output_limits("PowerShell")[:5] == (2000, None, 2000, 0, None)
 
 
 def test_a_failure_is_kept_within_what_claude_code_shows_of_one():
