@@ -54,11 +54,14 @@ class Difference:
         """Changes that may hide a budget's, though nothing is broken."""
         self.faults: list[str] = []
         """Budgets that could not be compared, each with the cause."""
+        self.is_broken_now = False
+        """Whether one of the faults is on the newer side, where it may have lifted a limit."""
         if not comparison.changed:
             return
         old, new = _inventories(comparison)
         self._sides = old, new
         self.faults += new.unreadable
+        self.is_broken_now = bool(new.unreadable)
         for before, after in pair_up(old.budgets, new.budgets):
             self._compare(before, after)
         self.values = _without_repeats(self.values)
@@ -80,7 +83,9 @@ class Difference:
         ]
         if faults:
             is_unchanged = len(faults) == 2 and _texts(before) == _texts(after)
-            self.faults += [] if is_unchanged else faults
+            if not is_unchanged:
+                self.faults += faults
+                self.is_broken_now |= bool(after and after.faults)
             return
         self.notes += _what_became_of(before, after)
         self.notes += _new_caveats(before, after)

@@ -12,10 +12,13 @@ from typing import NamedTuple
 from budgetlint.core.errors import UsageError
 from budgetlint.core.syntax.source import MAX_BYTES, Source
 from budgetlint.core.wording import quote
+from budgetlint.core.workspace import read_file
 from budgetlint.survey.snapshot import Snapshot
 
-# No program that a repository's config names is started, and a partial clone fetches nothing.
-_GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
+# No program that a repository's config names is started.
+_GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false")
+# A partial clone fetches nothing. Unlike `protocol.allow`, no key of the user's config beats this.
+_OFFLINE = {"GIT_ALLOW_PROTOCOL": "none"}
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
 _DEEPEN = (
     "This clone is shallow: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
@@ -52,10 +55,9 @@ class Repository(ExitStack):
             raise UsageError(f"{error}. `budget show` lists the budgets without git") from None
         self.root = Path(os.path.normpath(folder / climb.strip()))
 
-    def compare(self, revisions: str) -> Comparison:
-        """`REV` against the working tree, `A..B`, or `A...B` from where the two parted."""
-        first, dots, second = re.split(r"(\.\.\.?|$)", revisions, maxsplit=1)
-        first, second = first or "HEAD", second or "HEAD"
+    def compare(self, revisions: str, other: str | None = None) -> Comparison:
+        """Compare what `git diff` would: one revision with the working tree, or two commits."""
+        first, dots, second = (revisions, "..", other) if other else _split_range(revisions)
         start = self._commit(first)
         if not dots:
             return self._against_working_tree(start, first)
@@ -82,7 +84,7 @@ class Repository(ExitStack):
         no_links = {name for name, entry in tree.items() if entry.mode != _LINK_MODE} - changed
         after = _Revision(self, names, from_git, no_links)
         from_git = {name: tree[name] for name in (changed | sparse) & tree.keys()}
-        before = _Revision(self, _files(tree), from_git, no_links)
+        before = _CheckedOutRevision(self, _files(tree), from_git, no_links)
         submodules = sorted(
             name
             for name in changed - before.names - after.names
@@ -93,8 +95,9 @@ class Repository(ExitStack):
 
     def _commit(self, revision: str) -> str:
         try:
-            typed = f"{revision}^{{commit}}"
-            return self._ask("rev-parse", "--verify", "--end-of-options", typed).strip()
+            # In two steps, since `:/TEXT` would take the suffix as part of its text.
+            found = self._ask("rev-parse", "--verify", "--end-of-options", revision).strip()
+            return self._ask("rev-parse", "--verify", f"{found}^{{commit}}").strip()
         except UsageError:
             remedy = _DEEPEN if self._is_shallow() else "Check its name, or fetch it"
             if revision == "HEAD":
@@ -112,8 +115,13 @@ class Repository(ExitStack):
         return self._ask("rev-parse", "--is-shallow-repository").strip() == "true"
 
     def _tree(self, commit: str) -> dict[str, TreeEntry]:
+        try:
+            lines = self._names("ls-tree", "-r", commit)
+        except UsageError:
+            remedy = f"Clone without `--filter`, or fetch it with `git ls-tree -r {commit[:12]}`"
+            raise UsageError(f"this clone lacks a commit's list of files. {remedy}") from None
         entries = {}
-        for line in self._names("ls-tree", "-r", commit):
+        for line in lines:
             details, _, name = line.partition("\t")
             mode, _, blob = details.split()
             entries[name] = TreeEntry(mode, blob)
@@ -127,11 +135,23 @@ class Repository(ExitStack):
         return self._ask(command, "-z", *arguments).split("\0")[:-1]
 
     def _ask(self, *arguments: str) -> str:
-        done = subprocess.run([*_GIT, *arguments], cwd=self.root, capture_output=True)
+        done = subprocess.run(
+            [*_GIT, *arguments], cwd=self.root, env=os.environ | _OFFLINE, capture_output=True
+        )
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip().split("\n")[0]
             raise UsageError(f"git says: {said.removeprefix('fatal: ').rstrip('.')}")
         return os.fsdecode(done.stdout)
+
+    def has_crlf_on_disk(self, name: str) -> bool:
+        """Whether every line of the working tree's file ends in CRLF."""
+        if os.path.islink(self.root / name):
+            return False
+        try:
+            text = read_file(self.root / name, self.root / name).text
+        except OSError:
+            return False
+        return 0 < text.count("\r\n") == text.count("\n")
 
     def read_blob(self, name: str, blob: str) -> bytes:
         """A blob's bytes, or only its start if it is larger than a checked file may be."""
@@ -151,12 +171,15 @@ class Repository(ExitStack):
 
     @cached_property
     def _reader(self) -> "subprocess.Popen[bytes]":
-        command, pipe = [*_GIT, "cat-file", "--batch"], subprocess.PIPE
-        return self.enter_context(
-            subprocess.Popen(
-                command, cwd=self.root, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
-            )
+        reader = subprocess.Popen(
+            [*_GIT, "cat-file", "--batch"],
+            cwd=self.root,
+            env=os.environ | _OFFLINE,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
         )
+        return self.enter_context(reader)
 
 
 class _Revision(Snapshot):
@@ -183,8 +206,32 @@ class _Revision(Snapshot):
 
     def read_name(self, name: str, path: Path) -> Source:
         if entry := self._from_git.get(name):
-            return Source.from_bytes(path, self._repository.read_blob(name, entry.blob))
+            return Source.from_bytes(path, self._blob(name, entry))
         return super().read_name(name, path)
+
+    def _blob(self, name: str, entry: TreeEntry) -> bytes:
+        return self._repository.read_blob(name, entry.blob)
+
+
+class _CheckedOutRevision(_Revision):
+    """A revision with the line ends of the working tree, where git may have converted them."""
+
+    def _blob(self, name: str, entry: TreeEntry) -> bytes:
+        data = super()._blob(name, entry)
+        if b"\r" not in data and self._repository.has_crlf_on_disk(name):
+            return data.replace(b"\n", b"\r\n")
+        return data
+
+
+def _split_range(typed: str) -> tuple[str, str, str]:
+    """The two ends of a range, and the dots between them. A single revision has no dots."""
+    if typed.startswith(":/"):  # a search in the commits' messages
+        return typed, "", ""
+    if against_parent := re.fullmatch(r"(.+)\^(?:!|-(\d*))", typed):
+        commit, parent = against_parent.groups("")
+        return f"{commit}^{parent}", "..", commit
+    first, dots, second = re.split(r"(\.\.\.?|$)", typed, maxsplit=1)
+    return first or "HEAD", dots, second or "HEAD"
 
 
 def _files(tree: Mapping[str, TreeEntry]) -> set[str]:

@@ -127,6 +127,14 @@ def test_a_broken_side_is_reported_and_not_taken_as_empty(project, diff, side, n
     assert printed.startswith("[]\n")
     assert f"broken in {side}: {name}:" in printed
     assert "apart from what could not be compared" in diff(code=1)
+    diff("--fail-on", "looser", code=0 if side == "HEAD" else 1)
+
+
+@pytest.mark.parametrize(("size", "code"), [(5000, 0), (9000, 0), (27000, 1)])
+def test_fail_on_looser_lets_a_tighter_value_pass(project, diff, size, code):
+    commit(project, {"a.md": budget("max_output_bytes: 9000")})
+    write(project, {"a.md": budget(f"max_output_bytes: {size}")})
+    assert ("1 looser" in diff("--fail-on", "looser", code=code)) == bool(code)
 
 
 def test_two_and_three_dots(project, changes):
@@ -138,6 +146,42 @@ def test_two_and_three_dots(project, changes):
     write(project, {"a.md": budget("head_lines: 8")})
     typed = ("main..topic", "main...topic", "topic", "topic..")
     assert [changes(each)[0][2:4] for each in typed] == [(7, 6), (5, 6), (6, 8), (6, 7)]
+    assert changes("main", "topic")[0][2:4] == (7, 6)
+    assert [changes(each)[0][2:4] for each in ("topic^!", "HEAD^-", "HEAD^-1")] == [
+        (5, 6),
+        (5, 7),
+        (5, 7),
+    ]
+
+
+def test_a_commit_is_found_by_its_message(project, changes):
+    commit(project, {"a.md": budget("head_lines: 5")})
+    git(project, "commit", "-q", "--amend", "-m", "Allow 1..5 lines")
+    commit(project, {"a.md": budget("head_lines: 6")})
+    assert changes(":/Allow 1..5")[0][2:4] == (5, 6)
+
+
+def test_line_ends_that_git_converts_are_no_change(project, diff):
+    commit(project, {CODEX: "", "AGENTS.md": "A rule.\n" * 3000})
+    git(project, "config", "core.autocrlf", "true")
+    os.remove("AGENTS.md")
+    git(project, "checkout", "AGENTS.md")
+    os.utime("AGENTS.md", (1, 1))
+    assert b"\r\n" in (project / "AGENTS.md").read_bytes()
+    assert diff() == "No budget changed between `HEAD` and the working tree.\n"
+
+
+@pytest.mark.parametrize("left_out", ["tree:0", "blob:none"])
+def test_a_partial_clone_fetches_nothing_whatever_git_allows(
+    project, home, diff, monkeypatch, left_out
+):
+    commit(project, {"a.md": budget("head_lines: 5")})
+    commit(project, {"a.md": budget("head_lines: 6")})
+    git(project, "config", "uploadpack.allowFilter", "true")
+    git(project, "config", "--global", "protocol.file.allow", "always")
+    git(home, "clone", "-q", f"--filter={left_out}", project.as_uri(), "partial")
+    monkeypatch.chdir(home / "partial")
+    assert "Clone without `--filter`" in diff("HEAD~", code=2)
 
 
 def test_neither_the_index_nor_a_file_is_touched(project, diff):

@@ -44,13 +44,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="REV",
         help="compared with the working tree (default: HEAD); or A..B, or A...B as in git",
     )
+    parser.add_argument("other", nargs="?", metavar="REV2", help="the same as REV..REV2")
     add_formats(parser)
-    parser.add_argument("--exit-code", action="store_true", help="exit 1 if a value changed")
+    parser.add_argument(
+        "--fail-on",
+        choices=("looser", "any"),
+        help="exit 1 if a value got looser, or if any value changed",
+    )
+    parser.add_argument(
+        "--exit-code",
+        dest="fail_on",
+        action="store_const",
+        const="any",
+        help="the same as --fail-on any",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     with Repository(Path.cwd()) as repository:
-        difference = Difference(repository.compare(args.revision))
+        difference = Difference(repository.compare(args.revision, args.other))
     if args.json:
         print_json(list(map(_as_json, difference.values)))
         for fault in (*difference.faults, *difference.unseen):
@@ -59,7 +71,9 @@ def run(args: argparse.Namespace) -> int:
         if args.markdown:
             print("### Context budgets\n")
         print_blocks(_report(difference, markdown=args.markdown), markdown=args.markdown)
-    return int(bool(difference.faults or (args.exit_code and difference.values)))
+    if args.fail_on == "looser":
+        return int(difference.is_broken_now or any(each.is_looser for each in difference.values))
+    return int(bool(difference.faults or (args.fail_on and difference.values)))
 
 
 def _as_json(change: ChangedValue) -> dict[str, object]:
