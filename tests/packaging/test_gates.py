@@ -65,22 +65,64 @@ def test_the_action_annotates_and_writes_sarif(project):
     assert "unknown-key" in [each["ruleId"] for each in results]
 
 
-@pytest.mark.parametrize("depth", [["--depth=1"], []])
-def test_the_action_summarises_a_pull_request(depth, repository, home, monkeypatch):
-    base = git("rev-parse", "HEAD")
-    commit({"a.md": CAPPED.replace("1000", "3000")})
-    git("clone", "-q", *depth, repository.as_uri(), home / "checkout")
-    monkeypatch.chdir(home / "checkout")
-    summary = home / "summary.md"
-    result = run_step(
-        "Summarise changed budgets", INPUT_DIFF_BASE=base, GITHUB_STEP_SUMMARY=summary
-    )
-    assert (result.returncode, result.stdout) == (0, ""), result.stderr
-    assert all(word in summary.read_text() for word in ("max_output_bytes", "3000", "looser"))
+def test_the_action_makes_the_folder_of_its_sarif_file_and_leaves_no_empty_one(repository):
+    inputs = {"INPUT_PATHS": ".", "INPUT_SARIF_FILE": "out/b.sarif"}
+    write(".", {"budgetlint.toml": "select = ["})
+    assert run_step("Check budgets", **inputs).returncode != 0
+    assert not (repository / "out/b.sarif").exists()
+    write(".", {"budgetlint.toml": ""})
+    assert run_step("Check budgets", **inputs).returncode == 0
+    assert json.loads((repository / "out/b.sarif").read_text())["runs"]
 
 
-def test_an_unknown_base_is_a_warning(repository, home):
-    inputs = {"INPUT_DIFF_BASE": "--nope", "GITHUB_STEP_SUMMARY": home / "summary.md"}
-    result = run_step("Summarise changed budgets", **inputs)
-    assert (result.returncode, result.stdout.split()[0]) == (0, "::warning")
-    assert "git knows no revision" in result.stderr
+@pytest.fixture
+def pull_request(repository, home, monkeypatch):
+    """Check out a pull request whose base branch has raised a limit since, and run the step."""
+
+    def summarise(files, checkout="merge", depth=(), **inputs):
+        git("branch", "-M", "main")
+        base = git("rev-parse", "HEAD")
+        git("switch", "-qc", "topic")
+        commit({"first.txt": ""})
+        head = commit(files)
+        git("switch", "-q", "main")
+        commit({".codex/config.toml": "tool_output_token_limit = 90000\n"})
+        git("switch", "-qc", "merge")
+        git("merge", "-q", "--no-edit", "topic")
+        git("clone", "-q", "-b", checkout, *depth, repository.as_uri(), home / "checkout")
+        monkeypatch.chdir(home / "checkout")
+        event = {"PULL_REQUEST_BASE": base, "PULL_REQUEST_HEAD": head, "GITHUB_BASE_REF": "main"}
+        summary = home / "summary.md"
+        summary.touch()
+        variables = {"INPUT_DIFF_BASE": base, "GITHUB_STEP_SUMMARY": summary, **event, **inputs}
+        return run_step("Summarise changed budgets", **variables), summary.read_text()
+
+    return summarise
+
+
+@pytest.mark.parametrize("depth", [["--depth=1"], [], ["--single-branch"]])
+@pytest.mark.parametrize("checkout", ["merge", "topic"])
+@pytest.mark.parametrize("inputs", [{}, {"INPUT_DIFF_BASE": "main"}])
+def test_the_action_summarises_the_pull_request_alone(pull_request, depth, checkout, inputs):
+    change = {"a.md": CAPPED.replace("1000", "3000")}
+    result, summary = pull_request(change, checkout, depth, **inputs)
+    assert (result.returncode, "::warning" in result.stdout) == (0, False), result.stderr
+    assert all(word in summary for word in ("max_output_bytes", "3000", "looser"))
+    assert "tool_output_token_limit" not in summary
+    if depth != ["--depth=1"]:
+        assert git("rev-parse", "--is-shallow-repository") == "false"
+
+
+@pytest.mark.parametrize(("limit", "code"), [("3000", 1), ("900", 0)])
+def test_the_action_can_fail_on_a_looser_budget(pull_request, limit, code):
+    change = {"a.md": CAPPED.replace("1000", limit)}
+    result, summary = pull_request(change, INPUT_FAIL_ON="looser")
+    assert (result.returncode, "::error" in result.stdout) == (code, bool(code)), result.stderr
+    assert limit in summary
+
+
+@pytest.mark.parametrize(("fail_on", "code", "level"), [("", 0, "warning"), ("looser", 1, "error")])
+def test_an_unknown_base_is_never_passed_in_silence(pull_request, fail_on, code, level):
+    result, _ = pull_request({"b.txt": ""}, INPUT_DIFF_BASE="--nope", INPUT_FAIL_ON=fail_on)
+    assert (result.returncode, result.stdout.split()[0]) == (code, f"::{level}")
+    assert "Found no commit" in result.stderr
