@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Compares us with the real Codex, OpenCode and Gemini CLI, with no network. Arguments go to pytest.
-#   RUNTIMES=DIR     use the npm prefixes DIR/codex, DIR/opencode and DIR/gemini; install nothing
+# Compares us with the real Claude Code, Codex, OpenCode and Gemini CLI, with no network.
+# Needs npm, and installs Debian's bubblewrap and zsh if they are missing. Arguments go to pytest.
+#   RUNTIMES=DIR     use the npm prefixes DIR/claude, DIR/codex, DIR/opencode and DIR/gemini
 #   AGENT_SEEDS=10   ten times as many random cases, counted from AGENT_FIRST_SEED
 #   RECORD=1         write what the programs did to tests/cases/
 set -euo pipefail
@@ -18,9 +19,19 @@ install() {
 }
 
 if [[ -z ${RUNTIMES:-} ]]; then
-    install codex @openai/codex@0.177.3
+    install claude @anthropic-ai/claude-code@2.1.358
+    install codex @openai/codex@0.177.4
     install opencode opencode-ai@1.19.5
     install gemini @google/gemini-cli@0.72.0
+fi
+
+# Claude Code's sandbox sees only /usr, so they must be there.
+if [[ ! -x /usr/bin/bwrap || ! -x /usr/bin/zsh ]]; then
+    if ((EUID == 0)); then as_root=(env); else as_root=(sudo env); fi
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=600 \
+        bubblewrap zsh >/dev/null
 fi
 
 exec .venv/bin/python -m tests.agents.isolation \

@@ -1,4 +1,4 @@
-"""Tests against the real Codex, OpenCode and Gemini CLI. `make test-agents` runs them.
+"""Tests against the real Claude Code, Codex, OpenCode and Gemini CLI: `make test-agents`.
 
 With `RECORD=1`, what the programs did replaces the cases under tests/cases/.
 """

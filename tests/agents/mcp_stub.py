@@ -1,6 +1,7 @@
 """An MCP server on stdio. Each of its tools returns the result in the JSON file at `path`.
 
-The arguments name the tools; the default is one, `emit`.
+The arguments name the tools; the default is one, `emit`. An argument may also be a JSON object
+with a tool's `name` and other members, such as its `description`.
 """
 
 import json
@@ -8,12 +9,13 @@ import sys
 from pathlib import Path
 
 
-def tool(name):
+def tool(argument):
+    members = json.loads(argument) if argument.startswith("{") else {"name": argument}
     return {
-        "name": name,
         "description": "Return a stored result",
         "annotations": {"readOnlyHint": True},
         "inputSchema": {"type": "object", "properties": {"path": {"type": "string"}}},
+        **members,
     }
 
 

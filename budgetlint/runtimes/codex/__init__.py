@@ -1,1 +1,1 @@
-"""Codex CLI, as of version 0.177.3."""
+"""Codex CLI, as of version 0.177.4."""
