@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from budgetlint.core.config.option_files import OPTION_FILES
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.findings import Edit, Finding, Fix
 from budgetlint.core.syntax.edits import common_prefix_length
@@ -11,7 +12,6 @@ from budgetlint.core.syntax.source import BOM, Source, Span
 from budgetlint.core.workspace import Workspace
 from budgetlint.lint.fixes import fix_all
 from budgetlint.lint.linter import Linter
-from budgetlint.lint.options import OPTION_FILES
 from budgetlint.lint.secrets import masked_text, without_secrets
 
 _MOST_FINDINGS_WITH_ACTIONS = 50
