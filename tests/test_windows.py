@@ -12,7 +12,7 @@ import platformdirs.windows
 
 from budgetlint.cli.console import guarded
 from budgetlint.core.files import cache_folder
-from budgetlint.enforce.hook.setup import install
+from budgetlint.enforce.hooks import install
 
 
 def test_output_is_utf8_with_line_feeds(monkeypatch):

@@ -8,17 +8,17 @@ from budgetlint.cli.chat_file import read_messages
 from budgetlint.core.budget import Selection
 from budgetlint.core.config import units
 from budgetlint.core.config.editing import remove_value, set_value
+from budgetlint.core.contract import Contract, check_reply, read_contract
 from budgetlint.core.output.output import Output
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
-from budgetlint.enforce.hook.events import answer
+from budgetlint.enforce.hooks import answer
 from budgetlint.enforce.replay.measure import replay
 from budgetlint.enforce.replay.sources import TranscriptFile
 from budgetlint.lint.baseline import read_baseline, write_baseline
 from budgetlint.lint.file_checker import Request
 from budgetlint.lint.runner import check_source
 from budgetlint.runtimes.abbyfile.files.overrides import Overrides
-from budgetlint.runtimes.abbyfile.subagent.contract import Contract, check_reply, read_contract
 from budgetlint.runtimes.omnicore.history.reduction import reduce_history
 from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes_with
 from tests.enforce.replay.rollouts import Rollout, parts

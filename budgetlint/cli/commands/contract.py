@@ -28,18 +28,18 @@ from budgetlint.cli.abbyfile import as_abbyfile
 from budgetlint.cli.console import open_input, print_json, tell
 from budgetlint.cli.selection import add_selection, selected_budget
 from budgetlint.core.config.document import unreadable
+from budgetlint.core.contract import (
+    Contract,
+    Verdict,
+    check_reply,
+    read_contract,
+)
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.syntax.source import MAX_BYTES, Source
 from budgetlint.core.wording import count, quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.abbyfile.frontmatter.delimiters import looks_like_agent
 from budgetlint.runtimes.abbyfile.frontmatter.generated import marked_version
-from budgetlint.runtimes.abbyfile.subagent.contract import (
-    Contract,
-    Verdict,
-    check_reply,
-    read_contract,
-)
 from budgetlint.runtimes.abbyfile.subagent.emit import contract_of
 from budgetlint.runtimes.claude_code.agents.budget import SubagentBudget
 

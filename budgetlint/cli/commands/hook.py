@@ -23,8 +23,6 @@ FAILED = 1  # Claude Code shows the reason to the user, and carries on
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    from budgetlint.runtimes.claude_code.places import DEFAULT_SCOPE, SCOPES
-
     parser.add_argument(
         "action",
         nargs="?",
@@ -33,9 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--scope",
-        choices=SCOPES,
-        default=DEFAULT_SCOPE,
-        help=f"which file (default: {DEFAULT_SCOPE})",
+        choices=["user", "project", "local"],
+        default="project",
+        help="which file (default: project)",
     )
     parser.add_argument(
         "--allow-read",
@@ -50,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         return answer_event()
 
     from budgetlint.cli.changes import announce
-    from budgetlint.enforce.hook.setup import install, uninstall
+    from budgetlint.enforce.hooks import install, uninstall
 
     if args.action == "uninstall":
         return announce(uninstall(os.getcwd(), args.scope))
@@ -59,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
 
 def answer_event() -> int:
     from budgetlint.core.errors import BudgetError
-    from budgetlint.enforce.hook.events import answer
+    from budgetlint.enforce.hooks import answer
 
     try:
         if sys.stdin.isatty():

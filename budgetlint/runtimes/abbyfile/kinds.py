@@ -10,13 +10,13 @@ from budgetlint.core.kind import Context, FrontmatterKind, Kind
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.abbyfile.files.manifest import (
+    MANIFEST_NAMES,
     Manifest,
     listing_of,
     nearest_manifest,
 )
 from budgetlint.runtimes.abbyfile.frontmatter import drafts
 from budgetlint.runtimes.abbyfile.frontmatter.delimiters import is_one_plain_block, looks_like_agent
-from budgetlint.runtimes.abbyfile.quick_sources import MANIFEST_NAMES
 
 if TYPE_CHECKING:
     from budgetlint.core.budget import Budget

@@ -15,13 +15,13 @@ from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.abbyfile.files.agent import Agent
 from budgetlint.runtimes.abbyfile.files.manifest import (
     FIRST_VERSION,
+    MANIFEST_NAMES,
     Listing,
     Manifest,
     listing_of,
     nearest_manifest,
 )
 from budgetlint.runtimes.abbyfile.frontmatter.delimiters import is_one_plain_block, looks_like_agent
-from budgetlint.runtimes.abbyfile.quick_sources import MANIFEST_NAMES
 
 # Without a manifest, agents are looked for this deep, so that a command in HOME starts at once.
 _SEARCH_DEPTH = 3

@@ -19,3 +19,12 @@ def _names_settings(typed: str, folder: Path, workspace: Workspace) -> bool:
     """-a takes a file of settings, a sub-agent's file, or a sub-agent's name."""
     is_file = typed.endswith(".json") or workspace.is_file(absolute(folder / typed))
     return is_file and not typed.endswith(".md")
+
+
+def agent_file(agent_type: str, project: str, workspace: Workspace) -> str | None:
+    """The file that defines the sub-agent which a hook event names."""
+    from budgetlint.runtimes.claude_code.agents.lookup import find_agent
+    from budgetlint.runtimes.claude_code.agents.workspace_files import WorkspaceFiles
+
+    found = find_agent(agent_type, project, WorkspaceFiles(workspace))
+    return found[0] if found else None

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from budgetlint.enforce.hook.events import answer
+from budgetlint.enforce.hooks import answer
 from tests.support import run, write
 
 REQUESTED = {

@@ -8,8 +8,8 @@ from budgetlint.core.workspace import Workspace, absolute
 
 if TYPE_CHECKING:
     from budgetlint.core.config.document import Document
-from budgetlint.runtimes.abbyfile.quick_sources import MANIFEST_NAMES
 
+MANIFEST_NAMES = ("Abbyfile", "abbyfile.yaml")
 FIRST_VERSION = "0.1.0"
 
 

@@ -1,4 +1,4 @@
-"""The marker that ends a sub-agent file which Abbyfile generated. The hook loads this."""
+"""The marker that ends a sub-agent file which Abbyfile generated."""
 
 import re
 

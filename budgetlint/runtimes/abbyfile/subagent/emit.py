@@ -1,10 +1,10 @@
 """The Claude Code sub-agent file that `abby build --subagent` emits."""
 
+from budgetlint.core.contract import Contract
 from budgetlint.core.errors import UsageError
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.abbyfile.budget import AbbyfileBudget
 from budgetlint.runtimes.abbyfile.files.agent import Agent
-from budgetlint.runtimes.abbyfile.subagent.contract import Contract
 from budgetlint.runtimes.abbyfile.tools import BUILT_IN, MEMORY_TOOLS
 
 _SUMMARY_LINES = "context_budget.summary_lines"

@@ -145,7 +145,7 @@ class SubagentBudget(LayeredBudget):
         if tool is None:
             return stack(own, self._inherited(), self.command_line) if self._generator else own
         base = {name: value for name, value in own.items() if not tool_in(name)}
-        return base | self._limits(tool) | self.session.settings(tool)
+        return base | self.tool_limits(tool) | self.session.settings(tool)
 
     def _inherited(self) -> Layer:
         """A generated sub-agent's limits, with `per_tool` under Claude Code's names."""
@@ -158,7 +158,7 @@ class SubagentBudget(LayeredBudget):
             if setting != base.get(name)
         }
 
-    def _limits(self, tool: str | None) -> Layer:
+    def tool_limits(self, tool: str | None) -> Layer:
         tool, generator = tool or "Bash", self._generator
         limits = limits_for(written_limits(self.command_line if generator else self.resolved), tool)
         own = {f"{BUDGET}.{field}": setting for field, setting in limits.items()}
@@ -216,10 +216,10 @@ class SubagentBudget(LayeredBudget):
         return caps
 
     def shaper(self, tool: str | None) -> "Shaper":
-        return self.session.shaper(tool, agent_limits=self._limits(tool))
+        return self.session.shaper(tool, agent_limits=self.tool_limits(tool))
 
     def output_limits(self, tool: str | None) -> OutputLimits:
-        return self.session.output_limits(tool, agent_limits=self._limits(tool))
+        return self.session.output_limits(tool, agent_limits=self.tool_limits(tool))
 
     def overflow(self, tool: str | None) -> Overflow | None:
         return self.session.overflow(tool)

@@ -2,7 +2,7 @@
 
 from budgetlint.core.budget import Budget
 from budgetlint.core.config.layers import Layer
-from budgetlint.runtimes.claude_code.output.limits import TOOL_FIELDS
+from budgetlint.runtimes.claude_code.hook.limits import TOOL_FIELDS
 from budgetlint.runtimes.claude_code.tools import MCP, family_of
 
 

@@ -1,10 +1,10 @@
-"""Finds the file that defines a sub-agent. The hook loads this on every call in one."""
+"""Finds the file that defines a sub-agent."""
 
 import os
 from collections.abc import Iterable, Iterator
 
 from budgetlint.runtimes.claude_code.agents.files import Files
-from budgetlint.runtimes.claude_code.agents.frontmatter import frontmatter_of, name_in
+from budgetlint.runtimes.claude_code.agents.frontmatter import name_in
 from budgetlint.runtimes.claude_code.agents.plugins import (
     Plugin,
     installed_plugins,
@@ -31,12 +31,6 @@ def agents_called(typed: str, project: str, files: Files) -> dict[str, str]:
         return {typed: found[0]}
     agents = plugin_agents(reachable_plugins(project, files), files)
     return {name: path for name, path, _ in agents if name.endswith(f":{typed}")}
-
-
-def may_set_limits(text: str) -> bool:
-    """Whether the frontmatter may hold a budget or a contract. It needs no YAML parser."""
-    block = frontmatter_of(text)
-    return "context_budget" in block or "return_contract" in block
 
 
 def own_agents(project: str, files: Files, sought: str = "") -> Iterator[tuple[str, str, str]]:

@@ -1,1 +1,1 @@
-"""Claude Code's hooks: their settings and their messages."""
+"""Our hook for Claude Code: its answers to events, its installation and its rules."""

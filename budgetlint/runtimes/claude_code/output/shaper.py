@@ -11,10 +11,10 @@ from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Shaped, Shaper
 from budgetlint.core.output.tokens import BYTES_PER_TOKEN
 from budgetlint.runtimes.claude_code import native
+from budgetlint.runtimes.claude_code.hook import cuts
+from budgetlint.runtimes.claude_code.hook.limits import tighter
 from budgetlint.runtimes.claude_code.hook.responses import ResponseText
-from budgetlint.runtimes.claude_code.output import cuts
-from budgetlint.runtimes.claude_code.output.hook_shaper import HookShaper
-from budgetlint.runtimes.claude_code.output.limits import tighter
+from budgetlint.runtimes.claude_code.hook.shaper import HookShaper
 from budgetlint.runtimes.claude_code.tools import MCP
 
 _RESULTS: dict[str | None, int] = {"grep": native.GREP_RESULTS, "glob": native.GLOB_RESULTS}

@@ -20,9 +20,10 @@ from budgetlint.core.syntax.tree import KeyPath, Mapping
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.claude_code import native
-from budgetlint.runtimes.claude_code.output.limits import AgentLimits
+from budgetlint.runtimes.claude_code.hook import rules as hook_rules
+from budgetlint.runtimes.claude_code.hook.limits import AgentLimits
 from budgetlint.runtimes.claude_code.places import project_folder, settings_files, user_folder
-from budgetlint.runtimes.claude_code.settings import hook_rules, values
+from budgetlint.runtimes.claude_code.settings import values
 from budgetlint.runtimes.claude_code.settings.file import SCHEMA, SettingsFile
 from budgetlint.runtimes.claude_code.settings.limit_rules import check_limits
 from budgetlint.runtimes.claude_code.settings.native_rules import check_native
@@ -32,7 +33,7 @@ from budgetlint.runtimes.claude_code.tools import SETTING, cap_field, family_of,
 
 if TYPE_CHECKING:
     from budgetlint.core.output.shaping import Shaper
-    from budgetlint.runtimes.claude_code.output.hook_shaper import HookShaper
+    from budgetlint.runtimes.claude_code.hook.shaper import HookShaper
 
 _TOOLS = "`bash`, `powershell`, `read`, `grep`, `glob`, `mcp__SERVER__TOOL` and `mcp__SERVER__*`"
 _ALWAYS_LISTED = ("bash", "read", "grep", "glob")
@@ -168,7 +169,7 @@ class ClaudeCodeBudget(LayeredBudget):
     def hook_shaper(self, tool: str | None, agent_limits: Layer | None = None) -> "HookShaper":
         """What the hook alone does. `agent_limits` are those of the sub-agent that calls."""
         from budgetlint.core.output.cache_store import CacheStore
-        from budgetlint.runtimes.claude_code.output.hook_shaper import HookShaper
+        from budgetlint.runtimes.claude_code.hook.shaper import HookShaper
 
         tool = tool or "Bash"
         limits = {} if self.fault_for(tool) else limits_of(tool, self.resolved)

@@ -6,9 +6,9 @@ from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.hook.handlers import COMMAND
+from budgetlint.runtimes.claude_code.hook.rules import check_duplicates, check_hook
 from budgetlint.runtimes.claude_code.settings.budget import checked_budget
 from budgetlint.runtimes.claude_code.settings.file import SettingsFile, names_a_budget
-from budgetlint.runtimes.claude_code.settings.hook_rules import check_duplicates, check_hook
 
 
 def check_settings(source: Source, workspace: Workspace) -> Iterator[Finding]:

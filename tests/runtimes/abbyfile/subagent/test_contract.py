@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from budgetlint.runtimes.abbyfile.subagent.contract import Contract, check_reply, read_contract
+from budgetlint.core.contract import Contract, check_reply, read_contract
 from tests.support import each_case, load_cases
 
 CONTRACT = Contract(25, ("verdict", "proof"))

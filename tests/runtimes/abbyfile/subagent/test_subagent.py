@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from budgetlint.cli.dispatch import dispatch
+from budgetlint.core.contract import read_contract
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.abbyfile.budget import AbbyfileBudget
 from budgetlint.runtimes.abbyfile.instructions import instructions_of
-from budgetlint.runtimes.abbyfile.subagent.contract import read_contract
 from budgetlint.runtimes.abbyfile.subagent.emit import contract_of, render
 from budgetlint.runtimes.abbyfile.subagent.frontmatter import with_frontmatter
 from tests.support import agent, each_case, load_cases, run, write

@@ -10,7 +10,7 @@ from budgetlint.core.output.cache_store import CacheStore
 from budgetlint.core.output.output import Output
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code import native
-from budgetlint.runtimes.claude_code.output import cuts
+from budgetlint.runtimes.claude_code.hook import cuts
 from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
 from budgetlint.runtimes.claude_code.tools import family_of
 

@@ -6,7 +6,7 @@ import pytest
 
 from budgetlint.core.budget import Selection
 from budgetlint.core.errors import BudgetError
-from budgetlint.enforce.hook.setup import install
+from budgetlint.enforce.hooks import install
 from budgetlint.runtimes.registry import open_budget
 from tests.runtimes.claude_code.events import LOG, bash, hook, set_limits, tool_event
 from tests.support import run, write

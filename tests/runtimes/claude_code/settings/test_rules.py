@@ -3,7 +3,7 @@ import json
 import pytest
 
 import budgetlint
-from budgetlint.enforce.hook.setup import install
+from budgetlint.enforce.hooks import install
 from tests.runtimes.claude_code.events import REQUESTED, set_limits
 from tests.support import run, write
 

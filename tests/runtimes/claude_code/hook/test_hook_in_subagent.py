@@ -3,14 +3,10 @@
 import json
 
 import pytest
-import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from budgetlint.core.syntax.source import Source
-from budgetlint.enforce.hook.events import answer
-from budgetlint.enforce.hook.quick_agent import caps_for
-from budgetlint.runtimes.claude_code.agents.definition import Definition
+from budgetlint.enforce.hooks import answer
 from tests.runtimes.claude_code.events import LOG, bash, event, grep, read, set_limits, updated
 from tests.support import agent, run, write
 
@@ -81,8 +77,6 @@ def test_an_emitted_subagent_has_what_its_source_and_overrides_set(project, home
     assert 2500 < len(stdout()) <= 3000 and len(stdout(tool="PowerShell")) <= 3000
     assert 8000 < len(updated("mcp__db__query", LOG, agent_type="a")) <= 9000
     assert updated("mcp__a__run_command", LOG, agent_type="a") is None
-    emitted = (project / ".claude/agents/a.md").read_text()
-    assert caps_for("Bash", emitted, str(project)) == [3000, 0]
 
     chosen = ("-a", "a", "--runtime", "claude-code")
     assert run("budget", "preview", *chosen, input=LOG).stdout.startswith(stdout())
@@ -99,27 +93,6 @@ def test_a_subagents_preview_can_try_a_setting_of_the_session():
     assert tried.stdout.startswith("<persisted-output>")
     refused = run("budget", "config", "set", "MAX_MCP_OUTPUT_TOKENS", "9", "-a", "a")
     assert refused.returncode and "Leave out -a" in refused.stderr
-
-
-VALUES = st.sampled_from([5, 70, 900, 5, 70, 900, 0, -1, "7", 1.5, None, [3]])
-CAPS = st.dictionaries(st.sampled_from(["max_output_bytes", "max_output_lines", "x"]), VALUES)
-TOOLS = st.dictionaries(st.sampled_from(["Bash", "bash", "Read", "PowerShell", "mcp__*"]), CAPS)
-
-
-@settings(max_examples=150)
-@given(CAPS, TOOLS, st.sampled_from([True, False, None]), st.sampled_from(["\n", " # c\r\n"]))
-def test_the_quick_reading_agrees_with_the_real_one(project, base, per_tool, flow, ending):
-    budget = json.loads(json.dumps(base | {"per_tool": per_tool}))  # with no shared values to alias
-    block = yaml.safe_dump({"context_budget": budget}, default_flow_style=flow, width=60)
-    block = block[1:-2] + "\n" if flow else block
-    text = definition(block.replace("\n", ending) + "other:\n  max_output_bytes: 1\n")
-    real = Definition(Source(project / "a.md", text))
-    for tool in ("Bash", "PowerShell", "mcp__a__b"):
-        limits = {field: setting.value for field, setting in real.limits_for(tool).items()}
-        caps = [limits.get("max_output_bytes", 0), limits.get("max_output_lines", 0)]
-        values = [value for entry in (base, *per_tool.values()) for value in entry.values()]
-        is_plain = all(value in (5, 70, 900) for value in values) and "bash" not in per_tool
-        assert caps_for(tool, text, str(project)) in ([caps] if is_plain else [caps, None])
 
 
 def reply_to(name, **fields):

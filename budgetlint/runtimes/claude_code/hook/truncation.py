@@ -6,10 +6,10 @@ from typing import Any
 
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Part
+from budgetlint.runtimes.claude_code.hook import cuts
+from budgetlint.runtimes.claude_code.hook.limits import AgentLimits, tighter
+from budgetlint.runtimes.claude_code.hook.notices import filled, notice
 from budgetlint.runtimes.claude_code.hook.responses import ResponseText
-from budgetlint.runtimes.claude_code.output import cuts
-from budgetlint.runtimes.claude_code.output.limits import AgentLimits, tighter
-from budgetlint.runtimes.claude_code.output.notices import filled, notice
 from budgetlint.runtimes.claude_code.tools import counts_results, family_of
 
 _NOTICE_SLACK = 16  # its numbers may gain digits as less is kept

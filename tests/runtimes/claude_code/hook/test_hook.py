@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from budgetlint.core.output.cache_store import CacheStore
-from budgetlint.enforce.hook.events import answer
+from budgetlint.enforce.hooks import answer
 from tests.runtimes.claude_code.events import (
     LOG,
     REQUESTED,
@@ -198,7 +198,7 @@ def test_other_events_pass():
     assert answer(event("PostToolUseFailure", tool_name="Bash", error=LOG).encode()) == ""
 
 
-@pytest.mark.parametrize("agent", [{}, {"agent_type": "a"}], ids=["session", "sub-agent"])
+@pytest.mark.parametrize("agent", [{}], ids=["session"])
 def test_an_event_under_its_limit_loads_next_to_nothing(project, agent):
     budget = (
         "context_budget:\n  max_output_bytes: 1\n  per_tool:\n    Bash: {max_output_bytes: 9}\n"

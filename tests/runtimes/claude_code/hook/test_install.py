@@ -8,7 +8,7 @@ import pytest
 import budgetlint
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.output.cache_store import CacheStore
-from budgetlint.enforce.hook.setup import install, uninstall
+from budgetlint.enforce.hooks import install, uninstall
 from tests.runtimes.claude_code.events import LOG, bash, hook, set_limits, tool_event
 from tests.support import run, write
 

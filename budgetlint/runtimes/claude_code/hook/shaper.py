@@ -11,10 +11,10 @@ from budgetlint.core.output.plain_text import plain_text
 from budgetlint.core.output.shaping import Shaped, Shaper
 from budgetlint.core.output.store import SavedOutput, Store, StoreError
 from budgetlint.runtimes.claude_code import native
+from budgetlint.runtimes.claude_code.hook import notices
+from budgetlint.runtimes.claude_code.hook.limits import AgentLimits, by_field, tighter
 from budgetlint.runtimes.claude_code.hook.responses import ResponseText, byte_size
-from budgetlint.runtimes.claude_code.output import notices
-from budgetlint.runtimes.claude_code.output.limits import AgentLimits, by_field, tighter
-from budgetlint.runtimes.claude_code.output.truncation import Truncation
+from budgetlint.runtimes.claude_code.hook.truncation import Truncation
 from budgetlint.runtimes.claude_code.tools import MCP, cap_field, counts_results, family_of, key_of
 
 _STRATEGY = "truncate"

@@ -5,7 +5,6 @@ This runs on every tool call, so the library is loaded only once there is someth
 
 from __future__ import annotations
 
-import json
 import os
 
 from budgetlint.core.errors import BudgetError
@@ -17,51 +16,41 @@ TYPE_CHECKING = False  # importing `typing` would cost as much as all the rest
 if TYPE_CHECKING:
     from typing import Any
 
-    from budgetlint.enforce.hook.reports import ReportChecker
+    from budgetlint.core.hook import OpenSession
+    from budgetlint.runtimes.claude_code.hook.reports import ReportChecker
 
 
-def answer(message: bytes) -> str:
-    """The JSON to print. Empty if nothing changes: an echo could undo another hook's rewrite."""
-    try:
-        event = json.loads(message)
-    except (ValueError, RecursionError) as error:
-        raise BudgetError(f"standard input is not a hook event in JSON: {error}") from None
-    if not isinstance(event, dict):
-        raise BudgetError("standard input is not a hook event: expected a JSON object")
+def answer(event: dict[str, Any], open_session: OpenSession) -> object:
     handle = _HANDLERS.get(_text(event, "hook_event_name"))
-    reply = handle(event) if handle else None
-    return json.dumps(reply) + "\n" if reply else ""
+    return handle(event, open_session) if handle else None
 
 
-def _after_tool(event: dict[str, Any]) -> object:
+def _after_tool(event: dict[str, Any], open_session: OpenSession) -> object:
     if "tool_response" not in event:
         raise BudgetError("the event has no `tool_response`")
     tool, response, project = _text(event, "tool_name"), event["tool_response"], _project(event)
     if not family_of(tool):
         return None
-    agent = _agent(event, project)
-    agent_caps: list[int] | None = [0, 0]
-    if agent:
-        from budgetlint.enforce.hook.quick_agent import caps_for
-
-        agent_caps = caps_for(tool, agent[1], project)
-    if agent_caps is not None and is_within_limit(tool, response, project, *agent_caps):
+    if not event.get("agent_type") and is_within_limit(tool, response, project):
         return None
 
-    from budgetlint.enforce.hook.output import cut_response
+    from budgetlint.runtimes.claude_code.hook.cutting import cut_response
 
-    updated = cut_response(tool, response, project, agent)
+    budget, agent = open_session(project, None), _agent(event, open_session)
+    if fault := budget.fault_for(tool):
+        raise BudgetError(str(fault))
+    updated = cut_response(budget.hook_shaper(tool, agent and agent.tool_limits(tool)), response)
     if updated is None:
         return None
     return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": updated}}
 
 
-def _before_tool(event: dict[str, Any]) -> object:
+def _before_tool(event: dict[str, Any], open_session: OpenSession) -> object:
     """Answer PreToolUse: check a sub-agent's report.
 
     No input is rewritten, and nothing is approved.
     """
-    checker = _report_checker(event) if event.get("tool_name") == HANDBACK else None
+    checker = _report_checker(event, open_session) if event.get("tool_name") == HANDBACK else None
     if checker is None:
         return None
     tool_input = event.get("tool_input")
@@ -72,9 +61,9 @@ def _before_tool(event: dict[str, Any]) -> object:
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
 
 
-def _after_subagent(event: dict[str, Any]) -> object:
+def _after_subagent(event: dict[str, Any], open_session: OpenSession) -> object:
     _text(event, "agent_type")
-    checker = _report_checker(event)
+    checker = _report_checker(event, open_session)
     if checker is None or checker.has_handed_back(event.get("agent_transcript_path")):
         return None
     if event.get("stop_hook_active"):  # it has been sent back once already
@@ -95,24 +84,20 @@ _HANDLERS = {
 }
 
 
-def _agent(event: dict[str, Any], project: str) -> tuple[str, str] | None:
-    """The path and text of the sub-agent's file, in a sub-agent that has one."""
-    if not event.get("agent_type"):
+def _agent(event: dict[str, Any], open_session: OpenSession) -> Any:
+    """The sub-agent's budget, in a sub-agent that has a file."""
+    agent_type = event.get("agent_type") and _text(event, "agent_type")
+    return open_session(_project(event), agent_type) if agent_type else None
+
+
+def _report_checker(event: dict[str, Any], open_session: OpenSession) -> ReportChecker | None:
+    if not (agent := _agent(event, open_session)):
         return None
 
-    from budgetlint.runtimes.claude_code.agents.lookup import find_agent
-
-    return find_agent(_text(event, "agent_type"), project)
-
-
-def _report_checker(event: dict[str, Any]) -> ReportChecker | None:
-    if not (agent := _agent(event, _project(event))):
-        return None
-
-    from budgetlint.enforce.hook.reports import ReportChecker
+    from budgetlint.runtimes.claude_code.hook.reports import ReportChecker
 
     run = f"{event.get('session_id')}/{event['agent_id']}" if event.get("agent_id") else None
-    return ReportChecker.of(*agent, run)
+    return ReportChecker.of(agent.definition, run)
 
 
 def _project(event: dict[str, Any]) -> str:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from budgetlint.core.errors import BudgetError
-from budgetlint.enforce.hook.events import answer
+from budgetlint.enforce.hooks import answer
 from tests.runtimes.claude_code.events import event, hook
 from tests.support import load_cases, write
 

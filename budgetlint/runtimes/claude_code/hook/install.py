@@ -1,32 +1,37 @@
 """Puts the hook into a settings file, or takes it out."""
 
+from __future__ import annotations
+
 import os
 import shlex
 import shutil
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from budgetlint.core.budget import Change, Selection
+from budgetlint.core.budget import Change
 from budgetlint.core.config.document import Document
 from budgetlint.core.output.cache_store import CacheStore
 from budgetlint.core.syntax.source import display_path
-from budgetlint.core.workspace import Workspace, absolute
+from budgetlint.core.workspace import Workspace
+from budgetlint.runtimes.claude_code.hook import entries
 from budgetlint.runtimes.claude_code.hook.handlers import COMMAND
-from budgetlint.runtimes.claude_code.settings import hook_entries
-from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
-from budgetlint.runtimes.claude_code.settings.file import SettingsFile
-from budgetlint.runtimes.claude_code.settings.hook_rules import HOOKS_OFF, check_duplicates
+from budgetlint.runtimes.claude_code.hook.rules import HOOKS_OFF, check_duplicates
 from budgetlint.runtimes.claude_code.tools import SETTING
 
+if TYPE_CHECKING:
+    from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
+    from budgetlint.runtimes.claude_code.settings.file import SettingsFile
 
-def install(folder: str, scope: str, *, allow_read: bool = False) -> Change:
-    before = ClaudeCodeBudget(Selection(absolute(folder), scope=scope), Workspace())
+
+def install(before: ClaudeCodeBudget, *, allow_read: bool = False) -> Change:
+    scope = before.selection.scope or before.default_scope
     path, command, rule = before.config_path(), _command_for(scope), _read_rule()
 
     def edit(document: Document) -> Document:
-        hooked = hook_entries.with_hook(document, command)
-        return hook_entries.with_permission(hooked, rule) if allow_read else hooked
+        hooked = entries.with_hook(document, command)
+        return entries.with_permission(hooked, rule) if allow_read else hooked
 
     was_there = any(file.path == path and _has_hook(file) for file in before.files)
     done = "updated the hook in" if was_there else "installed the hook in"
@@ -45,7 +50,7 @@ def install(folder: str, scope: str, *, allow_read: bool = False) -> Change:
         )
     if allow_read:
         lines.append(f"allowed {rule}")
-    elif not any(rule in hook_entries.allowed_rules(file) for file in budget.files):
+    elif not any(rule in entries.allowed_rules(file) for file in budget.files):
         notes.append(
             "the model needs your permission to read a saved output. "
             f"`--allow-read` adds the rule `{rule}`"
@@ -53,11 +58,9 @@ def install(folder: str, scope: str, *, allow_read: bool = False) -> Change:
     return Change(lines, warnings, notes)
 
 
-def uninstall(folder: str, scope: str) -> Change:
-    budget = ClaudeCodeBudget(Selection(absolute(folder), scope=scope), Workspace())
-
+def uninstall(budget: ClaudeCodeBudget) -> Change:
     def edit(document: Document) -> Document:
-        return hook_entries.without_permission(hook_entries.without_hook(document), _read_rule())
+        return entries.without_permission(entries.without_hook(document), _read_rule())
 
     done = "removed the hook from" if budget.edit_file(edit) else "the hook is not in"
     notes = [

@@ -1,15 +1,20 @@
 """Whether the hook that enforces our limits will run, and run once."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from budgetlint.core.findings import Finding, Related, Rule
 from budgetlint.core.syntax.source import Span, display_path
 from budgetlint.core.syntax.tree import Collection, KeyPath
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.claude_code.hook.handlers import COMMAND, Handler
-from budgetlint.runtimes.claude_code.settings.file import SettingsFile
 from budgetlint.runtimes.claude_code.tools import BUILT_IN, SETTING, cap_field
+
+if TYPE_CHECKING:
+    from budgetlint.runtimes.claude_code.settings.file import SettingsFile
 
 NO_HOOK = "this project has no hook to enforce it"
 HOOKS_OFF = "`disableAllHooks` turns the hook off"

@@ -1,6 +1,9 @@
 """Checks a sub-agent's report against its return contract. It is sent back at most once."""
 
+from __future__ import annotations
+
 import hashlib
+import json
 import os
 import sys
 import time
@@ -8,13 +11,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from budgetlint.core.contract import Contract, check_reply, read_contract
 from budgetlint.core.files import cache_folder, make_private_folder
-from budgetlint.core.syntax.source import Source
-from budgetlint.core.workspace import absolute
-from budgetlint.runtimes.abbyfile.subagent.contract import Contract, check_reply, read_contract
-from budgetlint.runtimes.claude_code.agents.lookup import may_set_limits
 from budgetlint.runtimes.claude_code.tools import HANDBACK
+
+if TYPE_CHECKING:
+    from budgetlint.runtimes.claude_code.agents.definition import Definition
 
 _REFUSED, _DELIVERED = "refused", "delivered"
 _FORGOTTEN_AFTER_SECONDS = 24 * 3600
@@ -31,15 +35,9 @@ class ReportChecker:
     """What tells this run from others, if the event says."""
 
     @classmethod
-    def of(cls, path: str, text: str, run: str | None) -> "ReportChecker | None":
+    def of(cls, definition: Definition, run: str | None) -> ReportChecker | None:
         """A checker for the frontmatter's contract, or else the prompt's Return Protocol."""
-        in_prompt = read_contract(text)
-        if not (in_prompt or may_set_limits(text)):
-            return None
-
-        from budgetlint.runtimes.claude_code.agents.definition import Definition
-
-        definition = Definition(Source(absolute(path), text))
+        in_prompt = read_contract(definition.document.source.text)
         fields, lines = dict(definition.return_fields), definition.summary_lines
         if fields or lines:
             return cls(Contract(lines or sys.maxsize, tuple(fields)), fields, run)
@@ -105,12 +103,13 @@ def _calls_handback(transcript: object) -> bool:
     path = os.path.expanduser(transcript) if isinstance(transcript, str) else ""
     if not os.path.isfile(path):
         return False
-
-    from budgetlint.core.transcripts import Skipped
-    from budgetlint.runtimes.claude_code.transcripts.records import read_records
-
     with open(path, "rb") as stream:
-        lines = (line for line in stream if HANDBACK.encode() in line)
-        contents = (r.message.content for _, r in read_records(lines, Skipped()) if r.message)
-        blocks = (block for content in contents if isinstance(content, list) for block in content)
-        return any(block.type == "tool_use" and block.name == HANDBACK for block in blocks)
+        return any(_is_handback(line) for line in stream if HANDBACK.encode() in line)
+
+
+def _is_handback(line: bytes) -> bool:
+    try:
+        blocks = json.loads(line)["message"]["content"]
+        return any(block["type"] == "tool_use" and block["name"] == HANDBACK for block in blocks)
+    except (ValueError, RecursionError, LookupError, TypeError):
+        return False

@@ -1,1 +1,0 @@
-"""The hook for Claude Code: its answers to events, and its installation."""
