@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from budgetlint.core.syntax.edits import Edit, Fix, apply_edits
 from budgetlint.core.syntax.source import Span
 
-__all__ = ["Edit", "Finding", "Fix", "Related", "Rule", "Severity", "apply_edits"]
+__all__ = ["Edit", "Effect", "Finding", "Fix", "Related", "Rule", "Severity", "apply_edits"]
 
 Severity = Literal["error", "warning", "info"]
 
@@ -18,14 +18,24 @@ class Related(NamedTuple):
     label: str
 
 
+class Effect(NamedTuple):
+    """What the runtime does about a fault."""
+
+    text: str
+    """A clause, such as "Codex ignores it"."""
+    stops: bool = False
+    """Whether the runtime refuses to start."""
+    conjunction: str = "so"
+
+
 class Finding(NamedTuple):
     """One fault at one place, with its remedy and perhaps a fix."""
 
     rule: str
     severity: Severity
     span: Span
-    message: str
-    """The fault, and what the runtime will do."""
+    problem: str
+    """What is wrong. It is for people only: code uses `effect` and `identity`."""
     remedy: str
     fix: Fix | None = None
     related: tuple[Related, ...] = ()
@@ -33,6 +43,23 @@ class Finding(NamedTuple):
     """Tells apart findings of one rule at one place. A suppression may name it: `rule:subject`."""
     amount: float | None = None
     """How large the breach of a ceiling is. A baseline covers it only up to the recorded amount."""
+    effect: Effect | None = None
+    identity: tuple[str, ...] = ()
+    """Names that tell this finding from another of its rule at the same text, such as the key that
+    is missing. Baselines store them, so they must not change between releases."""
+    alternatives: tuple[Fix, ...] = ()
+    """Fixes among which only a person can choose. An editor offers them; `--fix` never does."""
+
+    @property
+    def stops_runtime(self) -> bool:
+        return self.effect is not None and self.effect.stops
+
+    @property
+    def message(self) -> str:
+        """The problem and its effect, without the remedy."""
+        if self.effect is None:
+            return self.problem
+        return f"{self.problem}, {self.effect.conjunction} {self.effect.text}"
 
     @property
     def text(self) -> str:
@@ -56,9 +83,24 @@ class Rule(NamedTuple):
     def at(
         self,
         span: Span,
-        message: str,
+        problem: str,
         remedy: str,
         fix: Fix | None = None,
         related: Iterable[Related] = (),
+        *,
+        effect: Effect | None = None,
+        identity: Iterable[str] = (),
+        alternatives: Iterable[Fix] = (),
     ) -> Finding:
-        return Finding(self.name, self.severity, span, message, remedy, fix, tuple(related))
+        return Finding(
+            self.name,
+            self.severity,
+            span,
+            problem,
+            remedy,
+            fix,
+            tuple(related),
+            effect=effect,
+            identity=tuple(identity),
+            alternatives=tuple(alternatives),
+        )

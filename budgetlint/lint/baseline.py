@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,7 +20,7 @@ from budgetlint.core.syntax.tree import Collection, Node
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.lint.options import STARTUP_CEILING
-from budgetlint.lint.secrets import masked_text, without_secrets
+from budgetlint.lint.secrets import masked_text
 
 _FORMAT = "budgetlint-baseline"
 _VERSION = 1
@@ -36,7 +35,11 @@ class Identity(NamedTuple):
     key: str
     """The dotted keys above the place."""
     about: tuple[str, ...]
-    """The text at the place and the names in the message, or the option of a policy."""
+    """The text at the place and then the finding's own `identity`, or the option of a policy."""
+
+    @property
+    def place(self) -> tuple[Path, str, str, tuple[str, ...]]:
+        return self.path, self.rule, self.key, self.about[:1]
 
 
 class BaselineEntry(NamedTuple):
@@ -52,23 +55,32 @@ class BaselineEntry(NamedTuple):
 class Baseline:
     def __init__(self, entries: Iterable[BaselineEntry]) -> None:
         self.entries = list(entries)
-        self._amounts: dict[Identity, list[float]] = defaultdict(list)
-        for identity, amount in sorted(self.entries):
-            self._amounts[identity].append(amount)
+        self._by_place: dict[object, list[BaselineEntry]] = defaultdict(list)
+        for entry in sorted(self.entries, key=attrgetter("amount")):
+            self._by_place[entry.identity.place].append(entry)
 
     def matching(self, found: Sequence[BaselineEntry]) -> list[BaselineEntry | None]:
         """For each of one file's findings, the entry that records it. An entry records only one.
 
-        That of a breach which has grown has a smaller amount.
+        The entry of a breach that has grown has a smaller amount. An entry may hold more names
+        than its finding, as those of older releases do.
         """
-        unused = {identity: list(self._amounts.get(identity, ())) for identity, _ in found}
+        unused = {each.place: list(self._by_place.get(each.place, ())) for each, _ in found}
         matches: list[BaselineEntry | None] = [None] * len(found)
         for may_have_grown in (False, True):
             for number, (identity, amount) in enumerate(found):
-                amounts = unused[identity]
-                at = len(amounts) - 1 if may_have_grown else bisect_left(amounts, amount)
-                if not matches[number] and 0 <= at < len(amounts):
-                    matches[number] = BaselineEntry(identity, amounts.pop(at))
+                if matches[number]:
+                    continue
+                entries, names = unused[identity.place], set(identity.about)
+                if may_have_grown:
+                    order = range(len(entries) - 1, -1, -1)
+                else:
+                    order = range(
+                        bisect_left(entries, amount, key=attrgetter("amount")), len(entries)
+                    )
+                at = next((at for at in order if names <= set(entries[at].identity.about)), None)
+                if at is not None:
+                    matches[number] = entries.pop(at)
         return matches
 
 
@@ -103,7 +115,7 @@ class _IndexedFile:
             if document.root is None:
                 start, end = source.line_start(start), source.line_end(start)
             about = [" ".join(self._masked[start:end].split()).strip("\"'")[:_LONGEST_TEXT]]
-            about += _names_in(without_secrets(finding, self._masked).message)
+            about += finding.identity
         identity = Identity(source.path, finding.rule, key, tuple(dict.fromkeys(about)))
         return BaselineEntry(identity, finding.amount or 0)
 
@@ -115,11 +127,6 @@ def _key_starts(node: Node | None, above: str) -> Iterator[tuple[int, str]]:
         yield (entry.key.start if entry.key else entry.start), key
         if not entry.value.is_aliased or entry.value_start == entry.value.start:
             yield from _key_starts(entry.value, key)
-
-
-def _names_in(message: str) -> list[str]:
-    """The quoted names in a message. Of a path, only the last part, which is the same anywhere."""
-    return [re.sub(r".*/|:\d+$", "", name) for name in re.findall("`([^`]*)`", message)]
 
 
 def read_baseline(path: Path, workspace: Workspace) -> Baseline:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from budgetlint.core import rules
 from budgetlint.core.errors import UsageError
-from budgetlint.core.findings import Edit, Finding
+from budgetlint.core.findings import Edit, Effect, Finding
 from budgetlint.core.kind import Context, Kind
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.wording import listing, quote
@@ -158,8 +158,8 @@ class Linter:
             if entry is None:
                 findings.append(finding)
             elif entry.amount < (fault.amount or 0):
-                grown = f"{fault.message}, and over the baseline's {entry.amount:,.0f}"
-                findings.append(finding._replace(message=grown))
+                grown = Effect(f"over the baseline's {entry.amount:,.0f}", conjunction="and")
+                findings.append(finding._replace(effect=grown))
             else:
                 baselined.append(finding)
         return Review(findings, waived, baselined, list(filter(None, entries)))

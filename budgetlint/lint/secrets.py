@@ -131,7 +131,7 @@ def without_secrets(finding: Finding, masked: str) -> Finding:
         for place in edits
     )
     return finding._replace(
-        message=scrubbed(finding.message),
+        problem=scrubbed(finding.problem),
         remedy=scrubbed(finding.remedy),
         fix=None if repeats else finding.fix,
     )

@@ -68,6 +68,14 @@ def test_every_new_finding_gets_through(files, expected, project):
     assert new_findings(files) == expected
 
 
+def test_a_key_that_goes_missing_is_not_covered_by_another_one(project):
+    name = ".claude/agents/a.md"
+    record({name: "---\nname: a\ntools: Read\n---\n"})
+    assert new_findings({name: "---\ndescription: d\ntools: Read\n---\n"}) == [
+        (name, "missing-key")
+    ]
+
+
 def test_an_entry_covers_one_finding(project):
     record({"a.md": agent(tools="Read, Raed")})
     assert ("a.md", "unknown-tool") in new_findings({"a.md": agent(tools="Read, Raed, Raed")})

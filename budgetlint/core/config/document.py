@@ -7,7 +7,7 @@ from budgetlint.core import rules
 from budgetlint.core.config import values
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.units import format_size
-from budgetlint.core.findings import Edit, Finding, Fix, Related
+from budgetlint.core.findings import Edit, Effect, Finding, Fix, Related
 from budgetlint.core.syntax.editor import Editor
 from budgetlint.core.syntax.interface import Syntax
 from budgetlint.core.syntax.source import MAX_BYTES, Source, Span
@@ -148,9 +148,11 @@ class Document:
         slot = self.slots[fault.path]
         span = self.key_span(slot) if fault.about == "key" else self.value_span(slot)
         subject = "a name" if fault.about == "key" else self._subject(slot)
-        message = f"{subject} {fault.problem}{slot.field.effect('invalid')}"
+        message = f"{subject} {fault.problem}"
         fix = self.rewrite(slot.entry.value, fault.meant) if fault.meant is not None else None
-        return rules.INVALID_VALUE.at(span, message, fault.remedy, fix)
+        return rules.INVALID_VALUE.at(
+            span, message, fault.remedy, fix, effect=slot.field.effect("invalid")
+        )
 
     def _report_absence(self, path: KeyPath) -> Finding:
         parent = self.slots[path[:-1]]
@@ -161,11 +163,13 @@ class Document:
             span = self.span(parent.entry.key or node.entries[0].key or node)
         else:
             span = self.key_span(parent) if parent.path else Span(self.source, *[self.start] * 2)
-        message = f"{self._subject(parent)} needs {quote(str(path[-1]))}{field.effect('invalid')}"
+        message = f"{self._subject(parent)} needs {quote(str(path[-1]))}"
         remedy = "Give it a value" if empty else "Add it"
         if field.type != "object" and (sample := values.sample(field)) is not None:
             remedy += f", such as {quote(sample if empty else f'{path[-1]}: {sample}')}"
-        return rules.MISSING_KEY.at(span, message, remedy)
+        return rules.MISSING_KEY.at(
+            span, message, remedy, effect=field.effect("invalid"), identity=[str(path[-1])]
+        )
 
     def _subject(self, slot: Slot) -> str:
         if not slot.path:
@@ -183,8 +187,10 @@ class Document:
             if isinstance(error, TooLarge):
                 fault = rules.INPUT_TOO_LARGE.at(span, error.problem, error.remedy)
             else:
-                message = error.problem + self.schema.effect("mistyped")
-                fault = rules.SYNTAX_ERROR.at(span, message, error.remedy, error.fix)
+                effect = self.schema.effect("mistyped")
+                fault = rules.SYNTAX_ERROR.at(
+                    span, error.problem, error.remedy, error.fix, effect=effect
+                )
             self._read_faults.append(fault)
             return None
 
@@ -247,12 +253,13 @@ class Document:
         for entry in node.entries:
             first = seen.setdefault(field.canonical_name(entry.name), entry)
             if first is not entry and first.key and entry.key:
-                effect = field.effect("duplicate") or ", so the first is lost"
+                effect = field.effect("duplicate") or Effect("the first is lost")
                 finding = rules.DUPLICATE_KEY.at(
                     self.span(entry.key),
-                    f"{quote(entry.name)} is set twice{effect}",
+                    f"{quote(entry.name)} is set twice",
                     "Keep one",
                     related=[Related(self.span(first.key), "first set here")],
+                    effect=effect,
                 )
                 self._read_faults.append(finding)
         for merged in node.merged:
@@ -270,9 +277,10 @@ class Document:
         message = f"{self._subject(slot)} must be {values.expected(field)}, not {found}"
         return rules.INVALID_TYPE.at(
             self.value_span(slot),
-            message + field.effect("mistyped"),
+            message,
             fix.title if fix else values.example(field),
             fix,
+            effect=field.effect("mistyped"),
         )
 
 

@@ -13,12 +13,12 @@ from budgetlint.core.config.document import Document, UnknownKey
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.spelling import did_you_mean, intended
 from budgetlint.core.errors import BudgetError
-from budgetlint.core.findings import Edit, Finding, Fix
+from budgetlint.core.findings import Edit, Effect, Finding, Fix
 from budgetlint.core.syntax.edits import common_prefix_length
 from budgetlint.core.syntax.tree import Collection, Entry, KeyPath, Mapping, Scalar, dotted
 from budgetlint.core.wording import listing, quote
 
-EffectAt = Callable[[KeyPath], str | None]
+EffectAt = Callable[[KeyPath], Effect | None]
 """What the runtime does with an unknown key at this path, where the schema cannot say it."""
 
 _MOST_MOVES = 20  # each parses the file again
@@ -59,7 +59,8 @@ class _UnknownKeyChecker:
             )
             yield rules.UNKNOWN_KEY.at(span, f"{quote(name)} {harm}", remedy, fix)
         elif note := field.schema.get("x-misplaced", {}).get(name):
-            yield rules.MISPLACED_KEY.at(span, f"{quote(name)} {note[0]}", note[1])
+            effect = field.effect(note[2]) if len(note) > 2 else None
+            yield rules.MISPLACED_KEY.at(span, f"{quote(name)} {note[0]}", note[1], effect=effect)
         elif known := _misspelling_of(entry, field):
             yield self._misspelt(unknown, known)
         elif misplaced := list(self._misplaced_below(path, entry, field)):
@@ -67,8 +68,8 @@ class _UnknownKeyChecker:
         elif field.closed:
             remedy = did_you_mean(name, field.properties)
             remedy = remedy or f"The keys here are {listing(field.properties, 'and')}"
-            message = f"unknown key {quote(name)}{self._effect(path, field)}"
-            yield rules.UNKNOWN_KEY.at(span, message, remedy)
+            message = f"unknown key {quote(name)}"
+            yield rules.UNKNOWN_KEY.at(span, message, remedy, effect=self._effect(path, field))
 
     def _misspelt(self, unknown: UnknownKey, known: str) -> Finding:
         known = unknown.field.properties[known].schema.get("x-alias-of", known)
@@ -80,7 +81,9 @@ class _UnknownKeyChecker:
             fix = self._relocating_fix((*unknown.parent, entry.name), entry, home, remedy)
         effect = self._effect((*unknown.parent, entry.name), unknown.field)
         span = self._document.span(entry.key or entry.value)
-        return rules.UNKNOWN_KEY.at(span, f"unknown key {quote(entry.name)}{effect}", remedy, fix)
+        return rules.UNKNOWN_KEY.at(
+            span, f"unknown key {quote(entry.name)}", remedy, fix, effect=effect
+        )
 
     def _misplaced_below(self, path: KeyPath, entry: Entry, field: Field) -> Iterator[Finding]:
         """Our keys at this entry or anywhere below it."""
@@ -91,10 +94,11 @@ class _UnknownKeyChecker:
             place = f"under {quote(dotted(home[:-1]))}" if home[:-1] else "at the top level"
             is_taken = home in self._document.slots
             remedy = f"{'Merge it into the one' if is_taken else 'Move it to its place'} {place}"
-            message = f"{quote(entry.name)} is not read here{self._effect(path, field)}"
+            message = f"{quote(entry.name)} is not read here"
             span = self._document.span(entry.key or entry.value)
+            fix = self._relocating_fix(path, entry, home, remedy)
             yield rules.MISPLACED_KEY.at(
-                span, message, remedy, self._relocating_fix(path, entry, home, remedy)
+                span, message, remedy, fix, effect=self._effect(path, field)
             )
         elif isinstance(entry.value, Collection):
             if entry.name in self._document.schema.schema.get("x-free-form", ()):
@@ -104,9 +108,9 @@ class _UnknownKeyChecker:
                     (*path, inner.name if inner.key else index), inner, field
                 )
 
-    def _effect(self, path: KeyPath, field: Field) -> str:
+    def _effect(self, path: KeyPath, field: Field) -> Effect | None:
         effect = self._effect_at(path) if self._effect_at else None
-        return f", so {effect}" if effect else field.effect("unknown")
+        return effect or field.effect("unknown")
 
     def _relocating_fix(self, path: KeyPath, entry: Entry, home: KeyPath, title: str) -> Fix | None:
         """A fix that renames an entry, or moves a single value."""

@@ -11,6 +11,7 @@ import budgetlint_schema
 
 from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.errors import UsageError
+from budgetlint.core.findings import Effect
 from budgetlint.core.wording import listing, quote
 
 Schema = dict[str, Any]
@@ -23,7 +24,7 @@ _SUFFIX = ".schema.json"
 class Field:
     """One value's schema, with every reference resolved."""
 
-    def __init__(self, schema: Schema, effects: dict[str, str] | None = None) -> None:
+    def __init__(self, schema: Schema, effects: dict[str, Effect] | None = None) -> None:
         self.schema = schema
         listed = schema.get("type", [])
         self.types: tuple[str, ...] = (listed,) if isinstance(listed, str) else tuple(listed)
@@ -36,7 +37,10 @@ class Field:
         """Whether it holds a value, and not a block or something that is not ours."""
         self.takes_any_case = "x-any-case" in schema
         self.closed = schema.get("additionalProperties") is False
-        self.effects: dict[str, str] = (effects or {}) | schema.get("x-effects", {})
+        self.effects: dict[str, Effect] = (effects or {}) | {
+            fault: Effect(effect) if isinstance(effect, str) else Effect(**effect)
+            for fault, effect in schema.get("x-effects", {}).items()
+        }
         """What the runtime does with a `mistyped` or `invalid` value, or an `unknown` key."""
 
     @cached_property
@@ -106,9 +110,9 @@ class Field:
         """The fields that hold a value and not a block, by dotted name."""
         return {".".join(path): field for path, field in self.walk() if field.type != "object"}
 
-    def effect(self, fault: str) -> str:
-        """The end of a message about that fault."""
-        return f", so {self.effects[fault]}" if fault in self.effects else ""
+    def effect(self, fault: str) -> Effect | None:
+        """What the runtime does about that kind of fault here, if it is known."""
+        return self.effects.get(fault)
 
 
 def schema_names() -> list[str]:

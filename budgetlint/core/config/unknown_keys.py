@@ -8,7 +8,7 @@ from budgetlint.core.config import editing
 from budgetlint.core.config.document import Document, UnknownKey
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.spelling import did_you_mean, intended
-from budgetlint.core.findings import Finding
+from budgetlint.core.findings import Finding, Fix
 from budgetlint.core.syntax.tree import KeyPath, Mapping, Scalar, dotted
 from budgetlint.core.wording import listing, quote
 
@@ -64,12 +64,16 @@ def _judge(
         remedy = did_you_mean(name, field.properties) or (
             f"The keys here are {listing(field.properties, 'and')}"
         )
-    finding = rules.UNKNOWN_KEY.at(span, _unknown(unknown), remedy)
+    finding = _unknown(unknown, document, remedy)
     return finding, document, (*unknown.parent, name)
 
 
-def _unknown(unknown: UnknownKey) -> str:
-    return f"unknown key {quote(unknown.entry.name)}{unknown.field.effect('unknown')}"
+def _unknown(
+    unknown: UnknownKey, document: Document, remedy: str, fix: Fix | None = None
+) -> Finding:
+    span = document.span(unknown.entry.key or unknown.entry.value)
+    problem, effect = f"unknown key {quote(unknown.entry.name)}", unknown.field.effect("unknown")
+    return rules.UNKNOWN_KEY.at(span, problem, remedy, fix, effect=effect)
 
 
 def _misspelt(unknown: UnknownKey, document: Document, known: str) -> _Verdict:
@@ -81,7 +85,7 @@ def _misspelt(unknown: UnknownKey, document: Document, known: str) -> _Verdict:
         remedy, fix = f"Write {quote(known)}, which then replaces any that `**` gives", None
     else:
         remedy, fix = f"Write {quote(known)}", document.rewrite(key, known)
-    return rules.UNKNOWN_KEY.at(document.span(key), _unknown(unknown), remedy, fix), document, path
+    return _unknown(unknown, document, remedy, fix), document, path
 
 
 @cache
@@ -139,9 +143,9 @@ def _misplaced(
         remedy = f"Remove it, or move it to its place {place}"
     elif certain and not (shared and _names_others(unknown, home.schema.at(*path))):
         fix = editing.move(document, unknown.mapping, entry, home, path, remedy, keep=shared)
-    message = f"{quote(entry.name)} is not read here{unknown.field.effect('unknown')}"
+    message, effect = f"{quote(entry.name)} is not read here", unknown.field.effect("unknown")
     span = document.span(entry.key or entry.value)
-    return rules.MISPLACED_KEY.at(span, message, remedy, fix), home, path
+    return rules.MISPLACED_KEY.at(span, message, remedy, fix, effect=effect), home, path
 
 
 def _may_belong_here(unknown: UnknownKey) -> bool:

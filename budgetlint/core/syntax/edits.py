@@ -15,6 +15,9 @@ class Fix(NamedTuple):
 
     title: str
     edits: tuple[Edit, ...]
+    is_safe: bool = False
+    """True only if the author can have meant nothing else, and the fix changes no permission,
+    tool list, model or limit's reach. `--fix` applies only these; an editor offers all."""
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

@@ -9,7 +9,7 @@ from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import Layer
 from budgetlint.core.config.mixed_keys import mixed_file_findings
 from budgetlint.core.config.schema import load_schema
-from budgetlint.core.findings import Finding
+from budgetlint.core.findings import Effect, Finding
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.syntax.toml_syntax import TOML
 from budgetlint.core.syntax.tree import Entry, KeyPath, Mapping, Scalar, Sequence
@@ -31,7 +31,7 @@ THREADS_ALIAS = "agents.max_threads"
 SERVERS = "mcp_servers"
 
 REFUSES = SCHEMA.effects["invalid"]
-SILENT = "Codex ignores it without a word"
+SILENT = Effect("Codex ignores it without a word")
 
 
 class CodexFile(ConfigFile):
@@ -75,7 +75,7 @@ class CodexFile(ConfigFile):
             return [getattr(item.value, "value", None) for item in entry.value.entries]
         return entry.value.value if entry and isinstance(entry.value, Scalar) else None
 
-    def _effect_at(self, path: KeyPath) -> str | None:
+    def _effect_at(self, path: KeyPath) -> Effect | None:
         """What becomes of a key under a table that is not its own. Most draw a warning."""
         match path[:-1]:
             case (

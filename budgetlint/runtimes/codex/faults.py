@@ -5,15 +5,17 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from budgetlint.core import rules
 from budgetlint.core.config.layers import Setting
 from budgetlint.core.config.units import INT64_MAX
-from budgetlint.core.findings import Finding
+from budgetlint.core.findings import Effect, Finding
 from budgetlint.core.syntax.tree import dotted
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.codex.config_file import CATALOG, REFUSES, SERVERS, CodexFile
 from budgetlint.runtimes.codex.places import PROFILE_SUFFIX
 
+_REPLACED = Effect("a later layer replaces it", conjunction="but")
+
 
 def stops_codex(fault: Finding) -> bool:
-    return fault.rule in rules.UNREADABLE or fault.message.endswith(REFUSES)
+    return fault.rule in rules.UNREADABLE or fault.stops_runtime
 
 
 def faults_after_merging(
@@ -29,8 +31,8 @@ def faults_after_merging(
         if keys and parses and is_set_later:
             replaced.add(file.document.value_span(slot).start)
     for fault in file.findings:
-        harmless = fault.message.replace(f"so {REFUSES}", "but a later layer replaces it")
-        yield fault._replace(message=harmless) if fault.span.start in replaced else fault
+        is_harmless = fault.stops_runtime and fault.span.start in replaced
+        yield fault._replace(effect=_REPLACED) if is_harmless else fault
 
 
 def has_transport(server: str, files: Iterable[CodexFile]) -> bool:
@@ -44,8 +46,9 @@ def server_faults(
         if (slot := file.document.get(SERVERS, name)) and not has_transport(name, files):
             yield rules.MISSING_KEY.at(
                 file.document.key_span(slot),
-                f"no file gives the server {quote(name)} a `command` or a `url`, so {REFUSES}",
+                f"no file gives the server {quote(name)} a `command` or a `url`",
                 "Add one, or correct the server's name",
+                effect=REFUSES,
             )
 
 
@@ -54,14 +57,16 @@ def profile_faults(file: CodexFile, chosen: str | None) -> Iterator[Finding]:
     if file.scope in ("user", "profile") and (old := file.entry("profile")):
         yield rules.UNKNOWN_KEY.at(
             file.document.span(old.key or old.value),
-            f"`profile` is no longer a setting, so {REFUSES}",
+            "`profile` is no longer a setting",
             f"Remove it, and start Codex with `--profile NAME` for NAME{PROFILE_SUFFIX}",
+            effect=REFUSES,
         )
     if file.scope == "user" and chosen and (old := file.entry("profiles", chosen)):
         yield rules.MISPLACED_KEY.at(
             file.document.span(old.key or old.value),
-            f"this table stands in the way of `--profile {chosen}`, so {REFUSES}",
+            f"this table stands in the way of `--profile {chosen}`",
             f"Move its settings to {chosen}{PROFILE_SUFFIX}",
+            effect=REFUSES,
         )
 
 
@@ -72,8 +77,9 @@ def trust_faults(file: CodexFile) -> Iterator[Finding]:
         if (entry := file.entry(*path)) and file.value(*path) not in ("trusted", "untrusted"):
             yield rules.INVALID_VALUE.at(
                 file.document.span(entry.value),
-                f"this is no `trust_level`, so {REFUSES}",
+                "this is no `trust_level`",
                 "Write `trusted` or `untrusted`",
+                effect=REFUSES,
             )
 
 
@@ -81,6 +87,7 @@ def catalog_faults(unreadable: Setting) -> Iterator[Finding]:
     if unreadable.span:
         yield rules.INVALID_VALUE.at(
             unreadable.span,
-            f"{quote(CATALOG)} names no readable list of models, so {REFUSES}",
+            f"{quote(CATALOG)} names no readable list of models",
             "Name a file such as `codex debug models` prints",
+            effect=REFUSES,
         )

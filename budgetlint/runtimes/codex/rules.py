@@ -6,7 +6,7 @@ from budgetlint.core import rules
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Slot
 from budgetlint.core.config.layers import Layer, Setting
-from budgetlint.core.findings import Finding
+from budgetlint.core.findings import Effect, Finding
 from budgetlint.core.instructions import first_lost_line
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.syntax.tree import dotted
@@ -32,6 +32,7 @@ from budgetlint.runtimes.codex.output.shapers import CALL_LIMIT
 from budgetlint.runtimes.codex.places import INSTRUCTIONS
 from budgetlint.runtimes.codex.tools import tool_at
 
+_DROPS_ROLE = Effect("Codex drops the role with a warning")
 _AT_ZERO = {
     OUTPUT_LIMIT: "the model gets a marker in place of every tool's output",
     WINDOW: "Codex compacts the history at once",
@@ -104,7 +105,7 @@ def idle_findings(file: ConfigFile, stacked: Layer) -> Iterator[Finding]:
     document = file.document
     for path, slot in document.slots.items():
         if path[:-1] == (FALLBACKS,) and document.get(*path) and not is_file_name(slot.value):
-            message = f"{quote(slot.value)} is a path and not a file's name, so {SILENT}"
+            message = f"{quote(slot.value)} is a path and not a file's name, so {SILENT.text}"
             remedy = "Name a file that stands in the folder itself"
             yield rules.NO_EFFECT.at(document.value_span(slot), message, remedy)
     if (
@@ -122,14 +123,13 @@ def idle_findings(file: ConfigFile, stacked: Layer) -> Iterator[Finding]:
 
 
 def role_findings(source: Source) -> Iterator[Finding]:
-    """A sub-agent's file takes the limits, and the sub-agent keeps its parent's."""
+    """Report limits in a sub-agent's file: Codex accepts them, but ignores them."""
     file = CodexFile(source)
     for fault in file.document.findings:
-        dropped = fault.message.replace("refuses to start", "drops the role with a warning")
-        yield fault._replace(message=dropped)
+        yield fault._replace(effect=_DROPS_ROLE) if fault.stops_runtime else fault
     for name in (OUTPUT_LIMIT, DOC_LIMIT, WINDOW, COMPACTION):
         if slot := _valid(file, name):
-            message = f"a sub-agent keeps its parent's {quote(name)}, so {SILENT}"
+            message = f"a sub-agent keeps its parent's {quote(name)}, so {SILENT.text}"
             remedy = "Remove it, or set it for all in config.toml"
             yield rules.MISPLACED_KEY.at(file.document.key_span(slot), message, remedy)
 

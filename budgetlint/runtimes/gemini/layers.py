@@ -33,7 +33,7 @@ _UNTRUSTED = "the folder is not trusted. Trust it in Gemini CLI, with `/permissi
 _TRUST_RULES = Field(
     {
         "type": "object",
-        "x-effects": SCHEMA.effects | {"invalid": SCHEMA.effects["mistyped"]},
+        "x-effects": SCHEMA.schema["x-effects"] | {"invalid": SCHEMA.effects["mistyped"]._asdict()},
         "additionalProperties": {"enum": ["TRUST_FOLDER", "TRUST_PARENT", "DO_NOT_TRUST"]},
     }
 )

@@ -27,7 +27,7 @@ def check(file: ConfigFile, resolved: Layer) -> Iterator[Finding]:
         if not document.get(*path) or not slot.field.type or slot.field.properties:
             continue
         if "valid" in slot.field.effects:
-            message = f"{quote(slot.name)} does nothing: {slot.field.effects['valid']}"
+            message = f"{quote(slot.name)} does nothing: {slot.field.effects['valid'].text}"
             yield NO_EFFECT.at(span, message, "Remove it")
         elif switch and name in (THRESHOLD, COMPRESSION):
             message = f"Gemini CLI ignores {quote(slot.name)} while its experimental pipeline is on"

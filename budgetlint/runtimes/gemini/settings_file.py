@@ -11,7 +11,7 @@ from budgetlint.core.config.layers import Layer, Setting
 from budgetlint.core.config.mixed_keys import mixed_file_findings
 from budgetlint.core.config.schema import Field, load_schema
 from budgetlint.core.config.values import shown
-from budgetlint.core.findings import Edit, Finding, Fix
+from budgetlint.core.findings import Edit, Effect, Finding, Fix
 from budgetlint.core.syntax.json_syntax import JSON_WITH_COMMENTS
 from budgetlint.core.syntax.source import BOM, Source, Span
 from budgetlint.core.syntax.tree import (
@@ -83,9 +83,13 @@ class SettingsFile(ConfigFile):
         found = [] if isinstance(document.root, Mapping) else document.findings[:1]
         if document.source.text.startswith(BOM):
             fix = Fix("Remove the mark", (Edit(0, 1, ""),))
-            message = f"the file starts with a byte order mark{SCHEMA.effect('mistyped')}"
+            message, effect = "the file starts with a byte order mark", SCHEMA.effect("mistyped")
             remedy = "Save it as UTF-8 without one"
-            found.append(rules.SYNTAX_ERROR.at(Span(document.source, 0, 1), message, remedy, fix))
+            found.append(
+                rules.SYNTAX_ERROR.at(
+                    Span(document.source, 0, 1), message, remedy, fix, effect=effect
+                )
+            )
         return found
 
     @cached_property
@@ -127,4 +131,5 @@ class SettingsFile(ConfigFile):
             finding = finding._replace(remedy="Set the variable, or write `${NAME:-default}`")
         if "valid" in slot.field.effects:
             return finding
-        return finding._replace(message=f"{finding.message} ({self._misread(slot)[1]})")
+        warning = slot.field.effects["mistyped"]
+        return finding._replace(effect=Effect(f"{warning.text} ({self._misread(slot)[1]})"))

@@ -12,7 +12,7 @@ from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import Layer, Setting
 from budgetlint.core.config.mixed_keys import mixed_file_findings
 from budgetlint.core.config.schema import Field
-from budgetlint.core.findings import Finding
+from budgetlint.core.findings import Effect, Finding
 from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.syntax.tree import Mapping, Node, ReadError, plain_data
 from budgetlint.core.syntax.yaml_syntax import YAML
@@ -20,7 +20,9 @@ from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.opencode.settings_file import SCHEMA
 
 _IN_JSON = SCHEMA.properties["agent"].named_by_user[""]
-_AGENT = Field(_IN_JSON.schema, _IN_JSON.effects | {"duplicate": "OpenCode reads no frontmatter"})
+_AGENT = Field(
+    _IN_JSON.schema, _IN_JSON.effects | {"duplicate": Effect("OpenCode reads no frontmatter")}
+)
 _FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---", re.S | re.M)
 _UNQUOTED_VALUE = re.compile(r"^(\w++[ \t]*+:[ \t]*+)([^\"'\s][^:\r\n]*+:[^\r\n]*+)", re.M)
 

@@ -39,7 +39,7 @@ def read_document(source: Source) -> Document:
 def stops_opencode(fault: Finding) -> bool:
     """Whether OpenCode refuses to start for this fault, as the schema's `x-effects` say."""
     is_unread = fault.rule in (rules.NOT_UTF8.name, rules.INPUT_TOO_LARGE.name)
-    return is_unread or fault.message.endswith(SCHEMA.effect("invalid"))
+    return is_unread or fault.stops_runtime
 
 
 class SettingsFile(ConfigFile):
@@ -113,8 +113,8 @@ class SettingsFile(ConfigFile):
             return finding
         if slot.field.type == "object" and not slot.field.closed and slot.path:
             # What stands in place of a provider may be its API key, so it is not quoted.
-            message = f"{quote(slot.name)} must be an object{slot.field.effect('mistyped')}"
-            return finding._replace(span=self.as_read.key_span(slot), message=message)
+            problem = f"{quote(slot.name)} must be an object"
+            return finding._replace(span=self.as_read.key_span(slot), problem=problem)
         is_quoted = self.document.source.text.startswith('"', node.start)
         if is_quoted and isinstance(node, Scalar) and PLACEHOLDER.fullmatch(node.text):
             fix = Fix("Remove the quotes", (Edit(node.start, node.end, node.text),))

@@ -34,5 +34,7 @@ def check_commands(document: Document, under: KeyPath = ()) -> Iterator[Finding]
     for index, entry in enumerate(commands.value if commands else ()):
         slot = document.slots[(*under, "sandbox", "allow_commands", index)]
         if fault := command_fault(entry):
-            message = f"the command {quote(entry)} {fault[0]}{slot.field.effect('invalid')}"
-            yield rules.INVALID_VALUE.at(document.value_span(slot), message, fault[1])
+            message = f"the command {quote(entry)} {fault[0]}"
+            yield rules.INVALID_VALUE.at(
+                document.value_span(slot), message, fault[1], effect=slot.field.effect("invalid")
+            )

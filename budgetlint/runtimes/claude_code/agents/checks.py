@@ -63,7 +63,7 @@ def _with_window_explained(definition: Definition) -> Iterator[Finding]:
             fix = document.rewrite(node, int(short[1]) * {"k": 10**3, "m": 10**6}[short[2].lower()])
             message = f"Claude Code reads {quote(short[0])} as {short[1]}, and so ignores it"
             remedy = fix.title if fix else finding.remedy
-            finding = finding._replace(message=message, remedy=remedy, fix=fix)
+            finding = finding._replace(problem=message, effect=None, remedy=remedy, fix=fix)
         yield finding
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from budgetlint.core import rules
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.spelling import intended
-from budgetlint.core.findings import Edit, Finding, Fix, Rule
+from budgetlint.core.findings import Edit, Effect, Finding, Fix, Rule
 from budgetlint.core.syntax.source import BOM, Source, Span
 from budgetlint.core.syntax.tree import MISMATCH, Mapping
 from budgetlint.runtimes.claude_code.agents.frontmatter import block_of
@@ -44,7 +44,7 @@ def unread_frontmatter(document: Document, effect: str) -> list[Finding]:
         return [fault]
     if _RUNS_ON.search(source.text, document.start, fault.span.end) and not fault.fix:
         fault = fault._replace(remedy="Write `description: |`, and indent all its lines below it")
-    return [fault._replace(message=f"{fault.message}, so {effect}")]
+    return [fault._replace(effect=Effect(effect))]
 
 
 def _check_delimiters(source: Source, effect: str) -> Iterator[Finding]:
@@ -93,7 +93,9 @@ def check_identity(document: Document) -> Iterator[Finding]:
         if not (written and written.value.strip()) and not (slot and slot.value is MISMATCH):
             span = document.key_span(slot) if slot else Span(document.source, *_opening(document))
             remedy = "Give it a value" if slot else "Add it"
-            yield rules.MISSING_KEY.at(span, f"there is no `{key}`, so {SKIPPED}", remedy)
+            yield rules.MISSING_KEY.at(
+                span, f"there is no `{key}`, so {SKIPPED}", remedy, identity=[key]
+            )
     name = document.get("name")
     if name and (name.value.startswith("-") or ":" in name.value):
         fault = "hold `:`" if ":" in name.value else "start with `-`"

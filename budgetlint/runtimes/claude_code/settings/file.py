@@ -10,7 +10,7 @@ from budgetlint.core.config.document import Document, Slot
 from budgetlint.core.config.layers import Layer
 from budgetlint.core.config.schema import load_schema
 from budgetlint.core.config.values import example
-from budgetlint.core.findings import Finding
+from budgetlint.core.findings import Effect, Finding
 from budgetlint.core.syntax.json_syntax import JSON
 from budgetlint.core.syntax.source import BOM, Source, Span
 from budgetlint.core.syntax.tree import MISMATCH, Scalar, dotted
@@ -104,11 +104,14 @@ class SettingsFile(ConfigFile):
         if slot.path in ((), ("env",)):
             # The value is not quoted, since it may hold a secret.
             subject = "`env`" if slot.path else "the file"
-            message = (
-                f"{subject} must be a mapping of names to values{slot.field.effect('mistyped')}"
-            )
+            message = f"{subject} must be a mapping of names to values"
             if not slot.path or names_a_budget(self.document.source):
-                yield rules.INVALID_TYPE.at(span, message, 'Write it as `{"NAME": "VALUE"}`')
+                yield rules.INVALID_TYPE.at(
+                    span,
+                    message,
+                    'Write it as `{"NAME": "VALUE"}`',
+                    effect=slot.field.effect("mistyped"),
+                )
             return
         assert isinstance(node, Scalar)
         if "x-holds" in slot.field.schema:
@@ -133,12 +136,13 @@ class SettingsFile(ConfigFile):
         remedy = fix.title if fix else example(field)
         if slot.value is MISMATCH:
             message = f"{quote(slot.name)} must be text in quotes, not {quote(node.text)}"
-            yield rules.INVALID_TYPE.at(span, message + field.effect("mistyped"), remedy, fix)
+            yield rules.INVALID_TYPE.at(span, message, remedy, fix, effect=field.effect("mistyped"))
         elif problem:
             effect = field.effect("invalid")
             if "x-leading-digits" in field.schema and (digits := re.match("[0-9]+", node.text)):
                 read = self.layer[dotted(slot.path)].value
-                effect = (
-                    f", so Claude Code reads {digits[0][:19]} and uses {read}" if read else effect
-                )
-            yield rules.INVALID_VALUE.at(span, f"{quote(slot.name)} {problem}{effect}", remedy, fix)
+                if read:
+                    effect = Effect(f"Claude Code reads {digits[0][:19]} and uses {read}")
+            yield rules.INVALID_VALUE.at(
+                span, f"{quote(slot.name)} {problem}", remedy, fix, effect=effect
+            )

@@ -53,10 +53,10 @@ def _loose_misses(document: Document, keys: list[UnknownKey]) -> Iterator[Findin
             continue
         if len(entry.name) > _LONGEST_NAME:
             continue
-        message = f"unknown key {quote(entry.name)}{key.field.effect('unknown')}"
+        message, effect = f"unknown key {quote(entry.name)}", key.field.effect("unknown")
         if not (home := _meant_path(entry.name, document.schema)):
             if advice := _advice_on(entry.name, document.schema):
-                yield rules.UNKNOWN_KEY.at(document.span(entry.key), message, advice)
+                yield rules.UNKNOWN_KEY.at(document.span(entry.key), message, advice, effect=effect)
             continue
         remedy, fix = f"Write {quote(home[-1])}", None
         if home in document.slots:
@@ -66,7 +66,7 @@ def _loose_misses(document: Document, keys: list[UnknownKey]) -> Iterator[Findin
         elif home not in renamed:
             fix = document.rewrite(entry.key, home[-1])
             renamed.add(home)
-        yield rules.UNKNOWN_KEY.at(document.span(entry.key), message, remedy, fix)
+        yield rules.UNKNOWN_KEY.at(document.span(entry.key), message, remedy, fix, effect=effect)
 
 
 def _meant_path(name: str, schema: Field) -> tuple[str, ...] | None:

@@ -1,0 +1,25 @@
+"""A baseline that an earlier release wrote still covers its findings, however they are worded."""
+
+import json
+
+import pytest
+
+from budgetlint.lint import runner
+from budgetlint.lint.file_checker import Request
+from tests.releases.record_baselines import FOLDER, write_files
+
+CASES = {
+    f"{file.stem}-{case['id']}": case
+    for file in sorted(FOLDER.glob("*.jsonl"))
+    for case in map(json.loads, file.read_bytes().splitlines())
+}
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_no_recorded_finding_comes_back_as_new(case, project):
+    write_files(project, case["files"] | {"baseline.json": json.dumps(case["baseline"])})
+    report = runner.check_paths([project], Request(baseline=project / "baseline.json"))
+    recorded = {entry["rule"] for entry in case["baseline"]["findings"]}
+    new = [found for found in report.diagnostics if found.rule in recorded]
+    assert (new, report.failures) == ([], [])
+    assert [found for found in report.diagnostics if found.severity == "error"] == []
