@@ -10,6 +10,7 @@ from budgetlint.core.config.layers import Layer, Setting
 from budgetlint.core.config.values import shown
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.findings import Finding
+from budgetlint.core.output.tokens import FOUR_BYTES, TokenEstimator
 from budgetlint.core.syntax.source import Span
 
 if TYPE_CHECKING:
@@ -107,6 +108,8 @@ class Budget(ABC):
     """The limits in effect for one agent, or for one project's settings."""
 
     runtime: str
+    token_estimator: TokenEstimator = FOUR_BYTES
+    """Estimates tokens for the runtime's models."""
     name: str | None = None
     """The agent's name. None for settings."""
     notes: Sequence[str] = ()

@@ -27,7 +27,7 @@ def test_prints_the_result_alone_on_stdout_and_the_account_on_stderr(project):
         "line 1\nline 2\n[… 6 lines / 63 bytes elided — full output not returned …]\nline 9"
     )
     assert result.stderr.split("\n") == [
-        "head-tail: 9 lines, 63 bytes, about 16 tokens -> 4 lines, 85 bytes, about 22 tokens",
+        "head-tail: 9 lines, 63 bytes, about 35 tokens -> 4 lines, 85 bytes, about 33 tokens",
         "note: over context_budget.max_output_lines: 6 (per_tool, a.md:13)",
         "note: Abbyfile shapes this only if the command exits 0; `budget run` also shapes failures",
         "warning: the output grew by 22 bytes",
@@ -159,7 +159,7 @@ def test_json_fields(project):
         "lines_before": 5,
         "lines_after": 4,
         "estimated_tokens_before": 28,
-        "estimated_tokens_after": 18,
+        "estimated_tokens_after": 29,
         "exceeded": {
             "context_budget.max_output_lines": {
                 "value": 5,

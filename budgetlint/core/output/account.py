@@ -9,7 +9,6 @@ from budgetlint.core.budget import Budget
 from budgetlint.core.output.lines import lost_error_lines
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Shaped, Shaper
-from budgetlint.core.output.tokens import estimate_tokens
 from budgetlint.core.wording import count
 
 _ERRORS_QUOTED = 5
@@ -28,6 +27,8 @@ class ShapingReport:
         self.tool = tool
         self.shaped = shaped
         self.saved = save and shaped.uri is not None
+        self.tokens_before = budget.token_estimator.count(shaped.original)
+        self.tokens_after = budget.token_estimator.count(shaped)
         settings = budget.settings(tool)
         self.exceeded = {key: settings[key] for key in shaped.exceeded}
         self.notes = shaper.caveats(shaped.original)
@@ -48,8 +49,8 @@ class ShapingReport:
     def lines(self) -> Iterator[tuple[str, str]]:
         """The report as labels and messages. These quote the output, control codes and all."""
         shaped = self.shaped
-        after = f" -> {_measures(shaped)}" if shaped.changed else ""
-        yield shaped.strategy or "unchanged", _measures(shaped.original) + after
+        after = f" -> {_measures(shaped, self.tokens_after)}" if shaped.changed else ""
+        yield shaped.strategy or "unchanged", _measures(shaped.original, self.tokens_before) + after
         for key, cap in self.exceeded.items():
             yield "note", f"over {key}: {cap.value} ({cap.describe_origin()})"
         if shaped.uri:
@@ -73,8 +74,8 @@ class ShapingReport:
             "bytes_after": after.size,
             "lines_before": before.lines,
             "lines_after": after.lines,
-            "estimated_tokens_before": estimate_tokens(before.size),
-            "estimated_tokens_after": estimate_tokens(after.size),
+            "estimated_tokens_before": self.tokens_before,
+            "estimated_tokens_after": self.tokens_after,
             "exceeded": {
                 key: {"value": cap.value, "origin": cap.origin, "path": cap.path, "line": cap.line}
                 for key, cap in self.exceeded.items()
@@ -86,6 +87,6 @@ class ShapingReport:
         }
 
 
-def _measures(text: Output | Shaped) -> str:
-    tokens = count(estimate_tokens(text.size), "token")
-    return f"{count(text.lines, 'line')}, {count(text.size, 'byte')}, about {tokens}"
+def _measures(text: Output | Shaped, tokens: int) -> str:
+    size = f"{count(text.lines, 'line')}, {count(text.size, 'byte')}"
+    return f"{size}, about {count(tokens, 'token')}"

@@ -67,6 +67,17 @@ class Shaped:
     def text(self) -> str:
         return self.data.decode(errors="replace")
 
+    def read(self, start: int, stop: int) -> bytes:
+        """Return a span of the result, without building the rest."""
+        pieces = []
+        for part in self.parts:
+            span = part[max(start, 0) : max(stop, 0)]
+            pieces.append(
+                self.original.read(span.start, span.stop) if isinstance(span, range) else span
+            )
+            start, stop = start - len(part), stop - len(part)
+        return b"".join(pieces)
+
     def chunks(self) -> Iterator[bytes]:
         for part in self.parts:
             if isinstance(part, range):

@@ -13,6 +13,7 @@ from budgetlint.core.config.schema import load_schema
 from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.config.units import format_go_duration, parse_go_duration
 from budgetlint.core.errors import BudgetError, UsageError
+from budgetlint.core.output.tokens import CLAUDE
 from budgetlint.core.syntax.source import Source, Span, relative_path
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
@@ -78,6 +79,7 @@ def budget_named(name: str, folder: Path, workspace: Workspace) -> "AbbyfileBudg
 
 class AbbyfileBudget(Budget):
     runtime = "abbyfile"
+    token_estimator = CLAUDE
 
     def __init__(
         self,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from budgetlint.core.output.tokens import estimate_tokens
+from budgetlint.core.output.tokens import CLAUDE
 from budgetlint.runtimes.abbyfile.budget import AbbyfileBudget
 from budgetlint.runtimes.abbyfile.frontmatter.delimiters import GO_SPACE
 from budgetlint.runtimes.abbyfile.tools import INSTRUCTIONS_TOOL
@@ -38,12 +38,12 @@ class ServerInstructions:
 
     @property
     def eager_tokens(self) -> int:
-        return _tokens(self.prompt)
+        return CLAUDE.count(self.prompt)
 
     @property
     def lazy_tokens(self) -> int:
         """The stub, and the definition of the tool that it points to."""
-        return _tokens(self.stub + json.dumps(GET_INSTRUCTIONS, separators=(",", ":")))
+        return CLAUDE.count(self.stub + json.dumps(GET_INSTRUCTIONS, separators=(",", ":")))
 
 
 def instructions_of(budget: AbbyfileBudget) -> ServerInstructions | None:
@@ -63,7 +63,3 @@ def instructions_of(budget: AbbyfileBudget) -> ServerInstructions | None:
         eager=settings["context_budget.eager_instructions"].value,
         prompt_override=override,
     )
-
-
-def _tokens(text: str) -> int:
-    return estimate_tokens(len(text.encode()))

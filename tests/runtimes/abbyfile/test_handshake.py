@@ -32,7 +32,7 @@ def test_the_fields_of_the_json(handshake):
         "instructions": STUB,
         "get_instructions": True,
         "hints": {"read_file": 262144, "run_command": 300000},
-        "estimated_tokens": {"eager": 2, "lazy": 84},
+        "estimated_tokens": {"eager": 3, "lazy": 116},
     }
     assert handshake() == (expected, "")
 

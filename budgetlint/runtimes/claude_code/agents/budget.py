@@ -16,6 +16,7 @@ from budgetlint.core.config.values import parse_argument
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.findings import Finding
 from budgetlint.core.layered_budget import LayeredBudget, LayerPlace
+from budgetlint.core.output.tokens import CLAUDE
 from budgetlint.core.syntax.source import Source, Span, display_path
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
@@ -54,6 +55,7 @@ _CONTRACT_FIELDS = (f"{BUDGET}.summary_lines", f"{CONTRACT}.fields")
 
 class SubagentBudget(LayeredBudget):
     runtime = "claude-code"
+    token_estimator = CLAUDE
     schema = SCHEMA
     source: Source
     _generator: Budget | None = None

@@ -15,6 +15,7 @@ from budgetlint.core.config.schema import Field
 from budgetlint.core.errors import UnknownField
 from budgetlint.core.findings import Finding
 from budgetlint.core.layered_budget import LayeredBudget, LayerPlace
+from budgetlint.core.output.tokens import CLAUDE
 from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.syntax.tree import KeyPath, Mapping
 from budgetlint.core.wording import quote
@@ -42,6 +43,7 @@ _EXCLUDES = "claudeMdExcludes"
 
 class ClaudeCodeBudget(LayeredBudget):
     runtime = "claude-code"
+    token_estimator = CLAUDE
     schema = SCHEMA
     files: list[SettingsFile]  # type: ignore[assignment]
 
