@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from budgetlint.core.errors import describe
-from budgetlint.core.output.cache_store import CacheStore, sandbox_store
+from budgetlint.core.output.cache_store import CacheStore
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.spool import Spool
 from budgetlint.core.output.store import SavedOutput, StoreError
@@ -67,7 +67,7 @@ class Recording(Output):
         try:
             return self._store.begin(self._tool)
         except OSError:
-            if (spare := sandbox_store(create=True)) is None:
+            if (spare := self._store.in_sandbox(create=True)) is None:
                 raise
         self._store = spare
         return spare.begin(self._tool)

@@ -130,9 +130,14 @@ def test_gc_evicts_spills_alone(memory, options, limits, gone):
     assert (memory / f"{OLD}.meta.json").exists() == (OLD not in gone)
 
 
-@pytest.mark.parametrize("options", [[], ["--older-than", "3"], ["--max-size", "big"]])
-def test_gc_needs_a_ttl_an_age_or_a_size(memory, options):
+@pytest.mark.parametrize("options", [["--older-than", "3"], ["--max-size", "big"]])
+def test_gc_refuses_a_bad_age_or_size(memory, options):
     assert (budget("spill", "gc", *options).returncode, len(keys(memory))) == (2, 4)
+
+
+def test_gc_says_why_it_leaves_spills_that_have_no_ttl(memory):
+    result = budget("spill", "gc")
+    assert (result.returncode, len(keys(memory)), "no TTL" in result.stderr) == (0, 4, True)
 
 
 def test_memory_status(memory):

@@ -24,8 +24,8 @@ from budgetlint.cli.selection import selected_budget
 from budgetlint.cli.table import print_table
 from budgetlint.cli.tool_output import print_output, size_argument
 from budgetlint.core.config.units import NANOSECONDS, format_size, parse_duration
-from budgetlint.core.errors import BudgetError, UsageError
-from budgetlint.core.output.cache_store import own_stores
+from budgetlint.core.errors import BudgetError
+from budgetlint.core.output.cache_store import all_stores, earlier_store, project_stores
 from budgetlint.core.output.lines import last_lines_span, line_span
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.plain_text import PlainText
@@ -79,15 +79,16 @@ run = run_action
 
 
 def _list(args: argparse.Namespace) -> int:
-    """List the saved outputs, newest first.
+    """List this project's saved outputs, newest first.
 
     --json gives each one's id, uri, location, tool, bytes, saved_at and expired.
 
     example:
       budget spill list -a reviewer
     """
-    stores = [*_runtime_stores(args), *own_stores()]
-    entries = newest_first(entry for store in stores for entry in store.entries())
+    stores = [*_runtime_stores(args), *project_stores()]
+    listed = [*stores, earlier_store()]
+    entries = newest_first(entry for store in listed for entry in store.entries())
     now = time.time()
     if args.json:
         print_json([_as_json(entry, now) for entry in entries])
@@ -157,7 +158,8 @@ def _search(args: argparse.Namespace) -> int:
 def _gc(args: argparse.Namespace) -> int:
     """Evict saved outputs that are expired, too old, or too many bytes.
 
-    Without a TTL it needs an age or a size. An agent's own memory keys are never touched.
+    It covers the outputs that `budget` saved in all projects, which expire after 7 days, and the
+    selected agent's. An agent's own memory keys are never touched.
 
     example:
       budget spill gc --older-than 3d --max-size 100MB --dry-run
@@ -166,14 +168,15 @@ def _gc(args: argparse.Namespace) -> int:
     has_ttl = any(store.lifetime is not None for store in held) or any(
         entry.lifetime is not None for entries in held.values() for entry in entries
     )
-    if not has_ttl and args.older_than is None and args.max_size is None:
-        raise UsageError("no TTL is set: give an age (--older-than 3d) or a size (--max-size 1GB)")
-    held |= {store: store.entries() for store in own_stores()}
+    if any(held.values()) and not has_ttl and args.older_than is None and args.max_size is None:
+        tell("note", "the agent's outputs have no TTL: give --older-than 3d or --max-size 1GB")
+    groups = [dict.fromkeys(entries, store) for store, entries in held.items()]
+    groups.append({entry: store for store in all_stores() for entry in store.entries()})
     now, sizes = time.time(), []
-    for store, entries in held.items():
-        for entry in evictable(entries, now, older_than=args.older_than, max_size=args.max_size):
+    for store_of in groups:
+        for entry in evictable(store_of, now, older_than=args.older_than, max_size=args.max_size):
             if not args.dry_run:
-                store.delete(entry)
+                store_of[entry].delete(entry)
             print(printable(entry.uri))
             sizes.append(entry.size)
     verb = "would remove" if args.dry_run else "removed"
@@ -183,12 +186,12 @@ def _gc(args: argparse.Namespace) -> int:
 
 def _opened(args: argparse.Namespace) -> AbstractContextManager[Output]:
     # Ours come first: they need no agent, so a pointer from `budget run` works in any folder.
-    ours = own_stores()
     try:
-        store, entry = find_entry(ours, args.reference)
+        store, entry = find_entry(all_stores(), args.reference)
     except NoSuchEntry:
         _select_agent_in(args)
-        store, entry = find_entry([*_runtime_stores(args, quiet=True), *ours], args.reference)
+        stores = [*_runtime_stores(args, quiet=True), *project_stores()]
+        store, entry = find_entry(stores, args.reference)
     if entry.expired(time.time()):
         tell("note", "this output has outlived its TTL, and `budget spill gc` will remove it")
     return store.open(entry)

@@ -70,13 +70,13 @@ class FolderStore(Store):
 
     def _save(self, entry: SavedOutput, output: Output) -> None:
         make_private_folder(self.folder)
-        self._sweep()
+        self.remove_abandoned_files()
         self._write(entry, output)
 
     def _write(self, entry: SavedOutput, output: Output) -> None:
         write_in_store(Path(entry.location), output.chunks())
 
-    def _sweep(self) -> None:
+    def remove_abandoned_files(self) -> None:
         """Remove the temporary files of writers that were killed."""
         for path in self.folder.glob(".budget-*.tmp"):
             with suppress(FileNotFoundError):

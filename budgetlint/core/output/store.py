@@ -46,6 +46,8 @@ class Store(ABC):
     """The folder or the bucket's address, for people."""
     lifetime: float | None = None
     """The store's TTL in seconds, which `budget spill gc` applies when given no age."""
+    mixes_projects = False
+    """Whether it holds the outputs of other projects too, so that no model may list it."""
 
     @abstractmethod
     def put(self, tool: str, output: Output, *, save: bool = True) -> SavedOutput:

@@ -81,7 +81,8 @@ class Artifacts:
             )
 
     def list(self, offset: int = 0) -> Page:
-        entries = newest_first(entry for store in self._stores for entry in store.entries())
+        stores = (store for store in self._stores if not store.mixes_projects)
+        entries = newest_first(entry for store in stores for entry in store.entries())
         rows = [f"{entry.id}: {entry.size} bytes from {entry.tool}" for entry in entries[offset:]]
         return self._rows(lambda kept: rows[:kept], len(rows), offset, _ROWS_PER_PAGE, "artifacts")
 

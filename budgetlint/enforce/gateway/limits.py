@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 from budgetlint.core.budget import Budget, OutputLimits
 from budgetlint.core.cutter.notices import Fetch
-from budgetlint.core.output.cache_store import own_stores
+from budgetlint.core.output.cache_store import project_stores
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Shaper
 from budgetlint.core.output.store import SavedOutput, Store
@@ -49,10 +50,12 @@ def gateway_limits(
     mode: Mode = "focus",
     max_bytes: int | None = None,
     server: str | None = None,
+    folder: Path | None = None,
 ) -> GatewayLimits:
     """A budget's limits for the gateway.
 
     `server` is the client's name for it, which MCP does not tell.
+    `folder` is any folder of the project whose saved outputs the model may read.
     """
     if not server and max_bytes is None and any(t.startswith("mcp__") for t in budget.tools()):
         warn("limits on `mcp__SERVER__TOOL` apply only with `--name SERVER`")
@@ -64,7 +67,8 @@ def gateway_limits(
     agent = ServedAgent()
     if budget.runtime in runtimes_with("serving"):
         agent = ability_of(budget.runtime, "serving").served_agent(budget)
-    return GatewayLimits(output_limits, [*own_stores(), *budget.stores()], warn, mode, agent)
+    stores = [*project_stores(folder), *budget.stores()]
+    return GatewayLimits(output_limits, stores, warn, mode, agent)
 
 
 def _pointer(reader: str, saved: SavedOutput, fetch: Fetch) -> str:

@@ -38,6 +38,8 @@ class LimitUsage(NamedTuple):
 class FileSink(FolderStore):
     """The spill folder of an agent without memory. Abbyfile never cleans it."""
 
+    mixes_projects = True
+
     def __init__(self, agent_folder: Path) -> None:
         super().__init__(agent_folder / "spill")
 
@@ -48,6 +50,7 @@ class FileSink(FolderStore):
 class MemorySink(FolderStore):
     """The keys `spill-TOOL-HASH` in the agent's memory, which share its limits."""
 
+    mixes_projects = True
     prefix = "spill-"
     suffix = ".md"
     abandoned_after = 0  # writers hold the lock, and a leftover counts toward max_total_bytes
