@@ -37,7 +37,7 @@ def add_commands(server: LanguageServer, session: Session) -> None:
 def _budget(session: Session, uri: str) -> Budget:
     view = session.view(uri)
     if not view or not (kind := kind_of(view.source, view.workspace)):
-        raise _refusal(_NO_BUDGET)
+        raise _refusal(_NO_BUDGET, data="no-budget")
     try:
         budget = kind.budget(view.source, view.workspace)
     except (BudgetError, OSError) as error:
@@ -51,11 +51,12 @@ def _budget(session: Session, uri: str) -> Budget:
     return budget
 
 
-def _refusal(message: str) -> JsonRpcException:
-    return JsonRpcException(message, types.LSPErrorCodes.RequestFailed)
+def _refusal(message: str, data: str | None = None) -> JsonRpcException:
+    return JsonRpcException(message, types.LSPErrorCodes.RequestFailed, data)
 
 
 def _is_fault(record: logging.LogRecord) -> bool:
     """Whether to log a record. A refusal is an answer, and needs no traceback."""
     error = record.exc_info[1] if record.exc_info else None
-    return getattr(error, "code", None) != types.LSPErrorCodes.RequestFailed
+    refusals = (types.LSPErrorCodes.RequestFailed, types.ErrorCodes.InvalidParams)
+    return getattr(error, "code", None) not in refusals

@@ -61,17 +61,17 @@ def text_edit(view: View, edit: Edit) -> types.TextEdit:
 def completion_item(
     view: View, suggestion: Suggestion, rank: int, client: types.ClientCompletionItemOptions
 ) -> types.CompletionItem:
-    edit, is_snippet = suggestion.edit, suggestion.role == "snippet"
-    if is_snippet and not client.snippet_support:
+    edit, plain = suggestion.edit, without_stops(suggestion.edit.text)
+    is_snippet = client.snippet_support and (edit.text.removesuffix("$0") != plain or "\n" in plain)
+    if not is_snippet:
         # Only a snippet's later lines are indented by the editor.
         before = view.source.text[view.source.line_start(edit.start) : edit.start]
         line_break = view.source.newline_at(edit.start) + before.removesuffix(before.lstrip())
-        edit = edit._replace(text=without_stops(edit.text).replace("\n", line_break))
-        is_snippet = False
+        edit = edit._replace(text=plain.replace("\n", line_break))
     # Where there is a choice, the editor's default may be to leave later lines unindented.
     modes = client.insert_text_mode_support.value_set if client.insert_text_mode_support else ()
     mode = types.InsertTextMode.AdjustIndentation if is_snippet else types.InsertTextMode.AsIs
-    documentation = suggestion.documentation
+    documentation, comma = suggestion.documentation, suggestion.other_edit
     return types.CompletionItem(
         label=suggestion.label,
         kind=_COMPLETION_KINDS[suggestion.role],
@@ -81,6 +81,7 @@ def completion_item(
         insert_text_format=types.InsertTextFormat.Snippet if is_snippet else None,
         insert_text_mode=mode if mode in modes and "\n" in edit.text else None,
         text_edit=text_edit(view, edit),
+        additional_text_edits=[text_edit(view, comma)] if comma else None,
     )
 
 

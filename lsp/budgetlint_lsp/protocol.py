@@ -4,7 +4,9 @@ Every request gets an answer, and a thread reads ahead, so that a handler can se
 """
 
 import asyncio
+import json
 import logging
+import re
 import threading
 from collections import deque
 from contextlib import suppress
@@ -13,10 +15,12 @@ from typing import Any, BinaryIO
 
 from lsprotocol import types
 from pygls import io_
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidRequest
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidRequest, JsonRpcParseError
 from pygls.protocol import LanguageServerProtocol
 
 _END = object()
+_LENGTH = re.compile(rb"content-length:[ \t]*(\d++)\s*+\Z", re.IGNORECASE)
+_MOST_MESSAGE_BYTES = 128 * 1024 * 1024
 
 
 class Protocol(LanguageServerProtocol):
@@ -61,13 +65,10 @@ class Protocol(LanguageServerProtocol):
 
     def _read_all(self, stdin: BinaryIO) -> None:
         try:
-            io_.run(threading.Event(), stdin, self)
+            while (length := _next_length(stdin)) is not None:
+                self.handle_message(_read_message(stdin, length))
         finally:
             self.handle_message(_END)
-
-    def structure_message(self, data: dict[str, Any]) -> Any:
-        """Left for `_handle`, since pygls answers nothing when it fails here."""
-        return data
 
     def handle_message(self, message: Any) -> None:
         """Queue a message, from any thread."""
@@ -76,6 +77,10 @@ class Protocol(LanguageServerProtocol):
             self._event_loop.call_soon_threadsafe(self._arrivals.release)
 
     def _handle(self, message: Any) -> None:
+        if isinstance(message, JsonRpcException):
+            error = {"code": message.code, "message": message.message}
+            self._send_data({"jsonrpc": "2.0", "id": None, "error": error})
+            return
         method = message.get("method")
         if method == types.EXIT:
             self.exit_code = 0 if self._shutdown else 1
@@ -83,9 +88,13 @@ class Protocol(LanguageServerProtocol):
             # They may be another server's, in any shape, and ours are found anew.
             with suppress(KeyError, TypeError):
                 message["params"]["context"]["diagnostics"] = []
+        elif method == types.WORKSPACE_EXECUTE_COMMAND:
+            # pygls counts the arguments only if there is a list.
+            with suppress(KeyError, TypeError, AttributeError):
+                message["params"]["arguments"] = message["params"].get("arguments") or []
         try:
             self._check_turn(method)
-            structured = super().structure_message(message)
+            structured = self.structure_message(message)
         except JsonRpcException as error:
             if method and "id" in message:
                 self._send_response(message["id"], error=error.to_response_error())
@@ -102,6 +111,28 @@ class Protocol(LanguageServerProtocol):
             raise JsonRpcException("Send `initialize` first.", code)
         if self._workspace is not None and method == types.INITIALIZE:
             raise JsonRpcInvalidRequest("The server is initialized already.")
+
+
+def _next_length(stdin: BinaryIO) -> int | None:
+    """The length in the next message's headers, or None at the end. Other text is passed over."""
+    length = None
+    while line := stdin.readline(_MOST_MESSAGE_BYTES):
+        if header := _LENGTH.search(line):
+            length = int(header[1][:20])
+        elif length is not None and not line.strip():
+            return length
+    return None
+
+
+def _read_message(stdin: BinaryIO, length: int) -> dict[str, Any] | JsonRpcException:
+    """A message, or the error that answers it."""
+    if length > _MOST_MESSAGE_BYTES:
+        return JsonRpcInvalidRequest(f"A message may have at most {_MOST_MESSAGE_BYTES:,} bytes.")
+    try:
+        message = json.loads(stdin.read(length))
+    except (ValueError, RecursionError):
+        return JsonRpcParseError("The message is not JSON.")
+    return message if isinstance(message, dict) else JsonRpcInvalidRequest("Send an object.")
 
 
 def _member_or_value(value: object, enumeration: type[Enum]) -> object:

@@ -163,13 +163,17 @@ class File:
 
     def complete(self, label):
         """Accept a completion, and a snippet's own values, as an editor would."""
-        item = self.completions()[label]
+        self.change(self.completed(self.completions()[label]))
+
+    def completed(self, item):
+        """The text after a completion, with the cursor at its end."""
         text = item.text_edit.new_text
         if item.insert_text_format == types.InsertTextFormat.Snippet:
             line = self.text.split("\n")[self.cursor.line]
-            text = re.sub(r"\$\{\d+:((?:\\.|[^}])*)\}", r"\1", text)
+            text = re.sub(r"\$0|\$\{\d+:((?:\\.|[^}])*)\}", r"\1", text)
             text = re.sub(r"\\(.)", r"\1", text).replace("\n", "\n" + re.match(" *", line)[0])
-        self.change(self.edited([types.TextEdit(item.text_edit.range, text + "‸")]))
+        edit = types.TextEdit(item.text_edit.range, text + "‸")
+        return self.edited([edit, *(item.additional_text_edits or ())])
 
     def hover(self):
         hover = self.editor.ask(types.TEXT_DOCUMENT_HOVER, types.HoverParams(self.id, self.cursor))

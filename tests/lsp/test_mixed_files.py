@@ -1,6 +1,7 @@
 """Settings files that hold other keys, and secrets, beside ours."""
 
 import json
+import re
 
 import pytest
 
@@ -69,6 +70,7 @@ def test_no_hover_on_what_is_not_ours(editor, name, text):
 def test_a_variable_is_completed_as_text(editor):
     file = editor.open(CLAUDE, '{"env": {"A": "b", "MAX_MCP‸"}}')
     file.complete("MAX_MCP_OUTPUT_TOKENS")
+    file.change(re.sub(r'"\d+"', '"‸"', file.text))
     file.complete("12000")
     assert json.loads(file.text)["env"] == {"A": "b", "MAX_MCP_OUTPUT_TOKENS": "12000"}
     assert (file.diagnostics, file.hints()) == ([], {})

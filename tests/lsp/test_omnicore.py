@@ -31,15 +31,25 @@ def test_suppresses_where_there_are_comments(editor, name):
 @pytest.mark.parametrize(
     ("name", "text", "label", "result"),
     [
-        ("a.py", 'agent_config = {"to‸"}', "tool_offload", 'agent_config = {"tool_offload": }'),
+        ("a.py", 'agent_config = {"to‸"}', "tool_offload", 'agent_config = {"tool_offload": {}}'),
         ("a.py", "f(agent_config={'tool_offload': {'enabled': ‸}})", "True", "'enabled': True}"),
-        ("a.py", "agent_config = {\n  'max_steps': f(1),\n  'me‸'\n}", "memory_config", "g': \n"),
+        ("a.py", "agent_config = {\n  'max_steps': f(1),\n  'me‸'\n}", "memory_config", "g': {}\n"),
         ("a.py", "agent_config = {'a': '(', # (\n'tool_offload': {'enabled': ‸}}", "True", "True}"),
         ("a.yaml", "all:\n  - agent_config:\n      too‸\n", "tool_offload", " tool_offload:\n"),
         ("a.yaml", "agent_config:\n  tool_offload:\n    en‸\nb: 1", "enabled", "enabled: \nb"),
         ("a.yaml", "context_management:\n  mode: ‸\n", "token_budget", "mode: token_budget\n"),
-        ("a.json", '{"agent_config": {"max_steps": 3, "‸"}}', "tool_offload", '"tool_offload": }'),
-        ("a.json", '{"agent_config": {"‸", "max_steps": 3}}', "tool_offload", '"tool_offload": ,'),
+        (
+            "a.json",
+            '{"agent_config": {"max_steps": 3, "‸"}}',
+            "tool_offload",
+            '"tool_offload": {}}',
+        ),
+        (
+            "a.json",
+            '{"agent_config": {"‸", "max_steps": 3}}',
+            "tool_offload",
+            '"tool_offload": {},',
+        ),
     ],
 )
 def test_completes_half_typed_text(editor, name, text, label, result):

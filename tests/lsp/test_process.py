@@ -52,7 +52,7 @@ def test_bad_messages_do_not_end_it_and_stdout_holds_only_protocol(project):
     before, *bodies = re.split(HEADER, result.stdout)
     answers = [json.loads(body) for body in bodies]
     assert (before, result.returncode) == (b"", 0)
-    assert [answer["id"] for answer in answers if "id" in answer] == [1, 2, 3]
+    assert [answer["id"] for answer in answers if "id" in answer] == [1, None, 2, 3]
     [published] = [each for each in answers if "Diagnostics" in each.get("method", "")]
     assert published["params"]["version"] == 1
     assert published["params"]["diagnostics"]
@@ -64,6 +64,31 @@ def test_ends_when_the_editor_goes_without_a_word():
         {"method": "initialized", "params": {}},
     ]
     assert b'"capabilities"' in run("budgetlint-lsp", input=b"".join(map(framed, messages))).stdout
+
+
+@pytest.mark.parametrize(
+    ("sent", "code"),
+    [
+        (framed(b"{not json"), -32700),
+        (framed(b"\xff"), -32700),
+        (framed(b"[" * 100_000), -32700),
+        (framed(b"[]"), -32600),
+        (b"Content-Length: %s\r\n\r\n{}" % (b"9" * 5000), -32600),
+    ],
+    ids=["broken", "binary", "deep", "list", "absurd length"],
+)
+def test_an_unreadable_message_gets_its_error_and_the_next_its_answer(sent, code):
+    lower_case = framed(INITIALIZE).replace(b"Content-Length: ", b"content-length:")
+    stdout = run("budgetlint-lsp", input=sent + lower_case).stdout
+    error, answer = map(json.loads, re.split(HEADER, stdout)[1:])
+    assert (error["id"], error["error"]["code"]) == (None, code)
+    assert answer["result"]["capabilities"]
+
+
+def test_a_command_without_its_arguments_is_refused():
+    command = {"method": "workspace/executeCommand", "params": {"command": "budgetlint.tools"}}
+    stdout = run("budgetlint-lsp", input=framed(INITIALIZE) + framed(command | {"id": 1})).stdout
+    assert json.loads(re.split(HEADER, stdout)[-1])["error"]["code"] == -32602
 
 
 def test_help_has_an_example():

@@ -46,7 +46,7 @@ class ShapingReport:
             )
         self.lost_errors = list(islice(lost_error_lines(shaped), _ERRORS_COUNTED))
 
-    def lines(self) -> Iterator[tuple[str, str]]:
+    def lines(self, *, can_save: bool = True) -> Iterator[tuple[str, str]]:
         """The report as labels and messages. These quote the output, control codes and all."""
         shaped = self.shaped
         after = f" -> {_measures(shaped, self.tokens_after)}" if shaped.changed else ""
@@ -54,7 +54,7 @@ class ShapingReport:
         for key, cap in self.exceeded.items():
             yield "note", f"over {key}: {cap.value} ({cap.describe_origin()})"
         if shaped.uri:
-            unsaved = "nothing was saved; --save does that"
+            unsaved = "nothing was saved" + ("; --save does that" if can_save else "")
             yield "note", f"saved to {shaped.uri}" if self.saved else unsaved
         yield from (("note", note) for note in self.notes)
         yield from (("warning", warning) for warning in self.warnings)

@@ -30,6 +30,9 @@ class Cursor(NamedTuple):
     word: Word
     taken: frozenset[str]
     """The other keys of the word's mapping, or the other items of its list."""
+    comma_before: int | None = None
+    """In brackets, the end of the member before the word, if no comma stands between the two."""
+    needs_comma_after: bool = False
 
 
 class _Bracket:
@@ -61,7 +64,19 @@ class TypingHelp:
             for word in words
             if word is not own and self.is_sibling(marked, word, own)
         )
-        return Cursor(own._replace(start=start + own.start, end=start + own.end - 1), taken)
+        cursor = Cursor(own._replace(start=start + own.start, end=start + own.end - 1), taken)
+        return self._with_missing_commas(cursor, text, start, end) if own.bracketed else cursor
+
+    def _with_missing_commas(self, cursor: Cursor, text: str, start: int, end: int) -> Cursor:
+        token = re.compile(self.token, re.X)
+        before = [t for t in token.finditer(text, start, cursor.word.start) if not t["comment"]]
+        after = (t[0] for t in token.finditer(text, cursor.word.end, end) if not t["comment"])
+        assignment = self.assignment.strip()
+        if before and before[-1][0] not in ("{", "[", ",", assignment):
+            cursor = cursor._replace(comma_before=before[-1].end())
+        return cursor._replace(
+            needs_comma_after=next(after, ",") not in ("}", "]", ",", assignment)
+        )
 
     def words(self, text: str) -> Iterable[Word]:
         tokens = re.finditer(self.token, text, re.X)
@@ -78,9 +93,12 @@ class TypingHelp:
         """Whether the key that ends at `offset` has what follows a key already."""
         return bool(re.compile(rf"[ \t]*{self.assignment.strip()}").match(text, offset))
 
-    def key_ending(self, word: Word, *, holds_keys: bool) -> str | None:
-        """What to write after a key that replaces `word`. None if it cannot stand there."""
-        return self.assignment
+    def after_key(self, word: Word, value: str, *, holds_keys: bool) -> str | None:
+        """The snippet that follows a key in place of `word`. None if the key cannot stand there.
+
+        `value` is a snippet for a first value, without which the text would not parse.
+        """
+        return self.assignment + value
 
     def block(self, word: Word, value: object, scalar: Callable[[object], str]) -> str | None:
         """What follows a key to give it a nested value. `scalar` writes the innermost values."""

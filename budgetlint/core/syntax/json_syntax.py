@@ -110,6 +110,9 @@ class Dialect(NamedTuple):
         if re.compile(r",\s*[\]}]").match(text, max(comma, 0)):
             fix = Fix("Remove the comma", (Edit(comma, comma + 1, ""),))
             return ReadError(comma, "JSON allows no comma before a closing bracket", fix.title, fix)
+        if "',' delimiter" in problem and re.compile(r'["\w{\[]').match(text, offset):
+            fix = Fix("Add a comma", (Edit(comma + 1, comma + 1, ","),))
+            return ReadError(offset, "a comma is missing before this", fix.title, fix)
         remedy = "JSON has no comments, no single quotes and no comma before a closing bracket"
         if self.has_comments:
             remedy = "Check the commas, brackets and double quotes here and just above"
@@ -163,7 +166,7 @@ class JsonEditor(Editor):
 
 class JsonTypingHelp(TypingHelp):
     token = rf"""(?P<comment>{_COMMENT}) | {_PLACEHOLDER} | [][{{}},:] | {QUOTED}
-        | [^][{{}},:\s/]++"""
+        | [^][{{}},:\s/"]++"""
 
 
 JSON = Dialect().syntax()

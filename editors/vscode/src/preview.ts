@@ -1,8 +1,14 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { ExecuteCommandRequest, type LanguageClient } from "vscode-languageclient/node";
+import {
+  ExecuteCommandRequest,
+  type LanguageClient,
+  ResponseError,
+} from "vscode-languageclient/node";
 
 export const PREVIEW_SCHEME = "budgetlint-preview";
+/** The `data` of the server's error for a file that holds no budget at all. */
+const NO_BUDGET = "no-budget";
 
 interface CutLog {
   text: string;
@@ -30,18 +36,13 @@ export class Previews implements vscode.TextDocumentContentProvider {
   }
 
   async show(client: LanguageClient): Promise<void> {
-    const file = this.budgetFile();
-    // The server knows only open files, and VS Code may have closed this one since the last run.
-    await vscode.workspace.openTextDocument(file.uri);
+    const { file, tools } = await this.budgetFile(client);
     const fileUri = client.code2ProtocolConverter.asUri(file.uri);
-    const tools = await ask<string[]>(client, "budgetlint.tools", fileUri);
     this.lastFile = file;
-    const [log] =
-      (await vscode.window.showOpenDialog({
-        title: "Choose a log to preview",
-        openLabel: "Preview",
-        defaultUri: vscode.workspace.getWorkspaceFolder(file.uri)?.uri,
-      })) ?? [];
+    // With a budget open beside it, the active file is the log.
+    const active = activeFile()?.uri;
+    const isLogActive = active?.scheme === "file" && active.toString() !== file.uri.toString();
+    const log = isLogActive ? active : await chooseLog(file.uri);
     if (!log) {
       return;
     }
@@ -73,16 +74,28 @@ export class Previews implements vscode.TextDocumentContentProvider {
     await vscode.window.tabGroups.close(tabs.filter(isOutdated), true);
   }
 
-  /** The active file or, while a preview or its notes are active, the one that it came from. */
-  private budgetFile(): BudgetFile {
-    const editor = vscode.window.activeTextEditor;
-    if (editor && ![PREVIEW_SCHEME, "output"].includes(editor.document.uri.scheme)) {
-      return { uri: editor.document.uri, column: editor.viewColumn ?? vscode.ViewColumn.One };
+  /** The first file with a budget: the active one, one beside it, or that of the last preview. */
+  private async budgetFile(client: LanguageClient): Promise<{ file: BudgetFile; tools: string[] }> {
+    const active = activeFile();
+    const visible = vscode.window.visibleTextEditors.map(fileOf);
+    const candidates = active ? [active, ...visible, this.lastFile] : [this.lastFile, ...visible];
+    let firstRefusal: unknown;
+    for (const file of candidates.filter((each) => each !== undefined)) {
+      // The server knows only open files, and VS Code may have closed this one since the last run.
+      await vscode.workspace.openTextDocument(file.uri);
+      const uri = client.code2ProtocolConverter.asUri(file.uri);
+      try {
+        return { file, tools: await ask<string[]>(client, "budgetlint.tools", uri) };
+      } catch (error) {
+        if (!(error instanceof ResponseError && error.data === NO_BUDGET)) {
+          throw error;
+        }
+        firstRefusal ??= error;
+      }
     }
-    if (!this.lastFile) {
-      throw new Error("Open an agent or a file of settings first.");
-    }
-    return this.lastFile;
+    throw firstRefusal instanceof Error
+      ? firstRefusal
+      : new Error("Open an agent or a file of settings first.");
   }
 
   private async open(
@@ -98,6 +111,27 @@ export class Previews implements vscode.TextDocumentContentProvider {
     // The notes quote the log, and a notification would turn its [text](command:...) into a link.
     client.outputChannel.appendLine([`${title}:`, ...cut.notes].join("\n  ") + "\n");
   }
+}
+
+function activeFile(): BudgetFile | undefined {
+  const editor = vscode.window.activeTextEditor;
+  return editor && fileOf(editor);
+}
+
+/** The editor's file, unless it shows a preview or its notes. */
+function fileOf(editor: vscode.TextEditor): BudgetFile | undefined {
+  return [PREVIEW_SCHEME, "output"].includes(editor.document.uri.scheme)
+    ? undefined
+    : { uri: editor.document.uri, column: editor.viewColumn ?? vscode.ViewColumn.One };
+}
+
+async function chooseLog(near: vscode.Uri): Promise<vscode.Uri | undefined> {
+  const chosen = await vscode.window.showOpenDialog({
+    title: "Choose a log to preview",
+    openLabel: "Preview",
+    defaultUri: vscode.workspace.getWorkspaceFolder(near)?.uri,
+  });
+  return chosen?.[0];
 }
 
 async function chooseTool(tools: string[]): Promise<string | undefined> {

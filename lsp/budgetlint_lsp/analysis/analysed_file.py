@@ -1,6 +1,7 @@
 """A file as the editor sees it: its blocks, its budget, and the setting behind each value."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from budgetlint.core import rules
@@ -129,7 +130,7 @@ class AnalysedFile:
         if not budget or place.slot.field.type == "object":
             return None
         settings = self.settings(place.document, place.tool)
-        return next((n for n in map(budget.canonical_name, _names(place)) if n in settings), None)
+        return next((n for n in canonical_names(budget, _names(place)) if n in settings), None)
 
     def setting(self, place: CursorPlace) -> Setting | None:
         """What is in effect for the field at this place."""
@@ -179,6 +180,13 @@ class AnalysedFile:
             if any(span.start <= offset <= span.end for span in spans):
                 return place
         return None
+
+
+def canonical_names(budget: Budget, guesses: Iterable[str]) -> Iterator[str]:
+    """The budget's own spelling of each name, without the names that it refuses."""
+    for name in guesses:
+        with suppress(BudgetError):
+            yield budget.canonical_name(name)
 
 
 def with_spaces(source: Source, start: int, end: int) -> Source:

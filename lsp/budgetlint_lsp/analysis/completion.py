@@ -20,6 +20,7 @@ from budgetlint_lsp.analysis.describing import describe_choice, describe_field
 _REST_OF_WORD = re.compile(r"[\w.-]*")
 _WORD = re.compile(r"""["']{2}|["']?[\w-]++["']?|["']""")
 _ONE_WORD = re.compile(r"\ufeff?[\w-]*+\s*")
+_EMPTY_BLOCKS: dict[str | None, object] = {"object": {}, "array": []}
 
 Role = Literal["key", "value", "number", "snippet"]
 
@@ -28,10 +29,12 @@ class Suggestion(NamedTuple):
     label: str
     role: Role
     edit: Edit
-    """For a snippet, later lines are indented from the start of the first one's text."""
+    """Its text is in snippet syntax. Later lines are indented from the first one's text."""
     matches: str
     """The text that the typed word is compared with."""
     documentation: str = ""
+    other_edit: Edit | None = None
+    """A comma that the member before needs."""
 
 
 def suggestions(
@@ -91,7 +94,7 @@ class _Completer:
         self, subject: AnalysedFile, document: Document, cursor: Cursor, offset: int
     ) -> None:
         self.subject, self.document, self.offset = subject, document, offset
-        self.word, self.taken = cursor
+        self.cursor, self.word, self.taken = cursor, cursor.word, cursor.taken
         self.typing = document.syntax.typing_help()
         self.text = subject.source.text
         self.start, self.end = self.word.start, self.word.end
@@ -123,16 +126,16 @@ class _Completer:
             if name in taken or field is None:
                 continue
             key = self.document.syntax.key(name, self.quote)
-            ending = self.typing.key_ending(self.word, holds_keys=field.type == "object")
+            value = snippets.first_value(_first_value(field), self.document.syntax)
+            ending = self.typing.after_key(self.word, value, holds_keys=field.type == "object")
             if ending is None:
                 continue
             documentation = "\n\n".join(describe_field(field))
             matches = key if self.quote else name
-            edit = self._edit(key if is_assigned else key + ending)
-            yield Suggestion(name, "key", edit, matches, documentation)
-            if not is_assigned and (snippet := self._block(key, field)):
-                edit = self._edit(snippet)
-                yield Suggestion(f"{name} block", "snippet", edit, matches, documentation)
+            snippet = snippets.escaped(key) + ("" if is_assigned else ending)
+            yield self._suggestion(name, "key", snippet, matches, documentation)
+            if not is_assigned and (block := self._block(key, field)):
+                yield self._suggestion(f"{name} block", "snippet", block, matches, documentation)
 
     @cached_property
     def _tools(self) -> list[str]:
@@ -147,18 +150,29 @@ class _Completer:
         document = whole.document_at(self.offset)
         return list(whole.tools(document)) if document else []
 
-    def _edit(self, text: str) -> Edit:
-        """The edit that writes a text, with the spaces that YAML needs around it."""
-        before = " " * self.text.endswith((":", "-"), 0, self.start)
-        after = " " * (self.text.startswith("#", self.end) and not text.endswith(" "))
-        return Edit(self.start, self.end, before + text + after)
+    def _suggestion(
+        self, label: str, role: Role, snippet: str, matches: str, documentation: str
+    ) -> Suggestion:
+        """The suggestion of a snippet, with the commas, spaces and indentation that it needs."""
+        dashes = self.text[self.subject.source.line_start(self.start) : self.start].lstrip()
+        snippet = snippet.replace("\n", "\n" + " " * (len(dashes) + dashes.endswith("-")))
+        if self.text.endswith((":", "-"), 0, self.start):
+            snippet = " " + snippet
+        if self.cursor.needs_comma_after:
+            snippet += ","
+        if self.text.startswith("#", self.end):
+            snippet += " "
+        comma, other_edit = self.cursor.comma_before, None
+        if comma == self.start:  # Two edits may not touch.
+            snippet = ", " + snippet
+        elif comma is not None:
+            other_edit = Edit(comma, comma, ",")
+        edit = Edit(self.start, self.end, snippet)
+        return Suggestion(label, role, edit, matches, documentation, other_edit)
 
     def _block(self, key: str, field: Field) -> str | None:
         example = snippets.example_of(field, lambda: self._tools)
-        snippet = snippets.block(key, example, self.document.syntax, self.word)
-        dashes = self.text[self.subject.source.line_start(self.start) : self.start].lstrip()
-        indentation = " " * (len(dashes) + dashes.endswith("-"))
-        return snippet and snippet.replace("\n", "\n" + indentation)
+        return snippets.block(key, example, self.document.syntax, self.word)
 
     def _values(self, field: Field) -> Iterator[Suggestion]:
         if field.type == "string" and field.schema.get("x-comma-separated"):
@@ -175,7 +189,7 @@ class _Completer:
             note = describe_choice(field, value) + " The default." * (value == field.default)
             role: Role = "number" if is_number else "value"
             matches = literal if self.quote else label
-            yield Suggestion(label, role, self._edit(literal), matches, note.strip())
+            yield self._suggestion(label, role, snippets.escaped(literal), matches, note.strip())
 
     def _names_between_commas(self, field: Field) -> Iterator[Suggestion]:
         before = self.text[self.start : self.offset]
@@ -185,13 +199,20 @@ class _Completer:
         space = " " if self.text.endswith((":", ","), 0, start) else ""
         for name in field.schema.get("x-suggestions", []):
             if name not in taken:
-                yield Suggestion(
-                    name, "value", Edit(start, self._end_of_name(), space + name), name
-                )
+                edit = Edit(start, self._end_of_name(), space + snippets.escaped(name))
+                yield Suggestion(name, "value", edit, name)
 
     def _end_of_name(self) -> int:
         rest = _REST_OF_WORD.match(self.text, self.offset)
         return rest.end() if rest else self.offset
+
+
+def _first_value(field: Field) -> object:
+    """What a new key holds until the user types: its default, which changes nothing, if any."""
+    if field.type in _EMPTY_BLOCKS:
+        return _EMPTY_BLOCKS[field.type]
+    samples = [field.default, *field.schema.get("examples", []), *_likely_values(field), ""]
+    return next(sample for sample in samples if sample is not None)
 
 
 def _likely_values(field: Field) -> list[object]:

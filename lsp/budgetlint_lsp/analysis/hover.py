@@ -38,7 +38,7 @@ def _about_word(subject: AnalysedFile, offset: int) -> tuple[Span, str] | None:
     """A hover from the schema alone, where the text does not parse."""
     if not (found := subject.cursor_at(offset)):
         return None
-    document, (word, _) = found
+    document, word = found[0], found[1].word
     written = subject.source.text[word.start : word.end].strip("\"'")
     path = (*word.path, written) if word.is_key else word.path
     if not written or not path or not (field := document.schema.at(*path)):

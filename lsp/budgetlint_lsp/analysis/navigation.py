@@ -9,6 +9,7 @@ from budgetlint.core.wording import printable
 from budgetlint.core.workspace import absolute
 from budgetlint.lint.secrets import masked_text
 from budgetlint_lsp.analysis.analysed_file import AnalysedFile, CursorPlace
+from budgetlint_lsp.analysis.unwritten import unwritten_settings
 
 _LONGEST_DETAIL = 60
 _TYPES: dict[type, str] = {Mapping: "object", Sequence: "array"}
@@ -31,6 +32,8 @@ def definitions(subject: AnalysedFile, offset: int) -> list[Span]:
     if place.is_tool_entry:
         declaration = subject.tools(place.document).get(place.slot.name)
         return [declaration] if declaration else []
+    if unwritten := unwritten_settings(subject).get(place.document.key_span(place.slot).start):
+        return [*_winners(subject, place), *(each.span for each in unwritten.values() if each.span)]
     if "x-path" in place.slot.field.schema and isinstance(place.slot.value, str):
         path = absolute(subject.source.path.parent / place.slot.value)
         is_there = subject.workspace.is_file(path)

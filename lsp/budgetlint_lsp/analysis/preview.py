@@ -54,7 +54,9 @@ def _clearest_cut(cuts: Iterable[Shaped], settings: Layer) -> Shaped | None:
     """The first cut in which no default hides what a written limit does, or else the first."""
     first = None
     for cut in cuts:
-        defaults = {settings[key].origin == "default" for key in cut.exceeded}
+        defaults = {
+            key not in settings or settings[key].origin == "default" for key in cut.exceeded
+        }
         if len(defaults) < 2:
             return cut
         first = first or cut
@@ -108,5 +110,5 @@ def _cut_log(budget: Budget, tool: str, shaper: Shaper, log: Output) -> CutLog:
     shaped = shaper.shape(log)
     if shaped.size > _MOST_BYTES_SENT:
         raise BudgetError(f"the model would get {format_size(shaped.size)}, too much to show")
-    account = ShapingReport(budget, tool, shaper, shaped).lines()
+    account = ShapingReport(budget, tool, shaper, shaped).lines(can_save=False)
     return CutLog(text=shaped.text, notes=[printable(": ".join(line)) for line in account])

@@ -37,13 +37,22 @@ def block(key: str, example: object, syntax: Syntax, word: Word) -> str | None:
     return text and escaped(key) + text
 
 
+def first_value(value: object, syntax: Syntax) -> str:
+    """A value that typing replaces. Its quotes or brackets stay."""
+    literal = syntax.literal(value, "")
+    if literal[0] in "\"'[{":
+        return f"{literal[0]}${{1:{escaped(literal[1:-1])}}}{escaped(literal[-1])}"
+    return f"${{1:{escaped(literal)}}}"
+
+
 def escaped(text: str) -> str:
     return re.sub(r"[\\$}]", r"\\\g<0>", text)
 
 
 def without_stops(snippet: str) -> str:
     """A snippet as plain text, for a client that has no snippets."""
-    unwrapped = re.sub(r"\\.|\$\{\d+:((?:\\.|[^\\}])*)\}", lambda m: m[1] or m[0], snippet)
+    stop_or_escape = r"(\\.)|\$0|\$\{\d+:((?:\\.|[^\\}])*)\}"
+    unwrapped = re.sub(stop_or_escape, lambda found: found[1] or found[2] or "", snippet)
     return re.sub(r"\\(.)", r"\1", unwrapped)
 
 

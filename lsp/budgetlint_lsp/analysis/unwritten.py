@@ -5,7 +5,7 @@ from collections import defaultdict
 from budgetlint.core.budget import Budget
 from budgetlint.core.config.layers import Layer
 from budgetlint.core.errors import BudgetError
-from budgetlint_lsp.analysis.analysed_file import AnalysedFile, CursorPlace
+from budgetlint_lsp.analysis.analysed_file import AnalysedFile, CursorPlace, canonical_names
 
 
 def unwritten_settings(subject: AnalysedFile) -> dict[int, Layer]:
@@ -28,7 +28,7 @@ def unwritten_settings(subject: AnalysedFile) -> dict[int, Layer]:
         if not place.tool or not budget.name:  # An agent's tool does not stand for its base.
             elsewhere.pop(subject.setting_name(place) or "", None)
     for place in (each for each in places if each.slot.field.type == "object"):
-        for block in map(budget.canonical_name, place.full_names()):
+        for block in canonical_names(budget, place.full_names()):
             for name in [each for each in elsewhere if each.startswith(f"{block}.")]:
                 found[_key_start(place)][name.removeprefix(f"{block}.")] = elsewhere.pop(name)
     if budget.name and places and elsewhere:

@@ -64,17 +64,20 @@ class TomlTypingHelp(TypingHelp):
         return column <= owner_column and found is not None
 
     def is_sibling(self, text: str, word: Word, own: Word) -> bool:
-        """Whether the word is taken already. A table's name is not: it may be written again."""
+        """Whether the word is taken already. A table's name may stand again, before a dot."""
         is_table = word.in_header or text.startswith(".", word.end)
-        return not (word.is_key and is_table) and super().is_sibling(text, word, own)
+        is_prefix = text.startswith(".", own.end) or (
+            own.in_header and text.startswith(".", word.end)
+        )
+        return not (word.is_key and is_table and is_prefix) and super().is_sibling(text, word, own)
 
     def is_assigned(self, text: str, offset: int) -> bool:
         return bool(re.compile(r"[ \t]*[=.]").match(text, offset))
 
-    def key_ending(self, word: Word, *, holds_keys: bool) -> str | None:
+    def after_key(self, word: Word, value: str, *, holds_keys: bool) -> str | None:
         if word.in_header:
             return "" if holds_keys else None
-        return "." if holds_keys else self.assignment
+        return super().after_key(word, value, holds_keys=holds_keys)
 
     def block(self, word: Word, value: object, scalar: Callable[[object], str]) -> str | None:
         """An inline table: a header would take in the keys below the cursor."""

@@ -69,8 +69,9 @@ class YamlTypingHelp(TypingHelp):
     def leaves_brackets(self, token: re.Match[str], column: int, owner_column: int) -> bool:
         return column <= owner_column and token[0][0] not in "]}#"
 
-    def key_ending(self, word: Word, *, holds_keys: bool) -> str:
-        return ":" if holds_keys and not word.bracketed else ": "
+    def after_key(self, word: Word, value: str, *, holds_keys: bool) -> str:
+        # Editors do not indent after a colon in Markdown, so the snippet opens the next line.
+        return ":\n  $0" if holds_keys and not word.bracketed else ": $0"
 
     def block(self, word: Word, value: object, scalar: Callable[[object], str]) -> str | None:
         return None if word.bracketed else "\n".join(self._lines("", value, scalar))
