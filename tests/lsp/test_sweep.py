@@ -144,7 +144,7 @@ def sweep(editor, name):
     ("name", "files"), list(samples()), ids=lambda each: each if isinstance(each, str) else ""
 )
 def test_no_request_fails_and_no_edit_breaks_the_file(editor, project, name, files):
-    write(project, files)
+    write(project, {path: text.encode(errors="surrogateescape") for path, text in files.items()})
     edits = sum(sweep(editor, path) for path in files)
     assert edits or name.split()[0] not in PLACES
 
