@@ -1,54 +1,31 @@
-"""The kind `instructions`: CLAUDE.md, AGENTS.md and the like. Only their size is checked."""
+"""The file type `instructions`: CLAUDE.md, AGENTS.md and the like. Only their size is checked."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from budgetlint.core.findings import Finding
-from budgetlint.core.kind import Context, Kind
+from budgetlint.core.file_type import FileType
 from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.workspace import Workspace
 
-if TYPE_CHECKING:
-    from budgetlint.core.config.document import Document
+INSTRUCTIONS_TYPE = FileType("instructions", patterns=(), comments=False)
+"""Each runtime fills in its own copy, so one AGENTS.md can be read by several.
+
+Its `budget` is that of a session started in the file's folder. The editor previews a log under it.
+"""
 
 
-class InstructionsKind(Kind):
-    """Each runtime has a subclass, so one AGENTS.md can be of several.
+def near_marker(markers: Collection[str]) -> Callable[[Source, Workspace, bool], bool]:
+    """A `confirm` function: whether one of these names is in the file's folder or above it."""
 
-    Its `budget` is that of a session started in the file's folder. The editor previews a log
-    under it.
-    """
-
-    name = "instructions"
-    suffixes = (".md",)
-    comments = False
-    file_names: Collection[str]
-    markers: Collection[str] = ()
-    """If any, the file counts only with one of these names in its folder or above it."""
-
-    def may_be(self, path: Path, workspace: Workspace) -> bool:
-        return path.name in self.file_names
-
-    def recognises(self, source: Source, workspace: Workspace, *, named: bool) -> bool:
-        return not self.markers or bool(workspace.above(source.path, self._has_marker))
-
-    def _has_marker(self, workspace: Workspace, folder: Path) -> bool | None:
-        """Whether the folder has a marker.
-
-        None means look further up, until the repository's root or HOME.
-        """
+    def has_marker(workspace: Workspace, folder: Path) -> bool | None:
+        """None means look further up, until the repository's root or HOME."""
         if folder == workspace.home:
             return False
-        names = workspace.children(folder)
-        return any(name in names for name in self.markers) or (False if ".git" in names else None)
+        if any(workspace.exists(folder / name) for name in markers):
+            return True
+        return False if workspace.exists(folder / ".git") else None
 
-    def documents(self, source: Source) -> "list[Document]":
-        return []
-
-    def check(self, source: Source, context: Context) -> Iterable[Finding]:
-        """Nothing, unless a runtime that cuts such a file overrides it to report `TEXT_CUT`."""
-        return ()
+    return lambda source, workspace, named: bool(workspace.above(source.path, has_marker))
 
 
 def first_lost_line(source: Source, kept_bytes: int) -> Span:

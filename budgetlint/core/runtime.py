@@ -1,10 +1,10 @@
-"""A runtime's declaration: its kinds of file, flags, scopes and abilities."""
+"""A runtime's declaration: its types of file, flags, scopes and abilities."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from budgetlint.core.kind import Kind
+from budgetlint.core.file_type import FileType
 from budgetlint.core.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Runtime(NamedTuple):
 
     title: str
     """The program's own name, for messages."""
-    kinds: Sequence[Kind]
+    file_types: Sequence[FileType]
     scopes: Sequence[str] = ()
     """What `--scope` takes: the files that `budget config set` can change."""
     flags: Sequence[Flag] = ()

@@ -21,8 +21,8 @@ def walk(
     root: Path,
     on_error: Callable[[OSError], None] = lambda error: None,
     enters: Callable[[Path], bool] = lambda folder: True,
-) -> Iterator[Path]:
-    """The files below `root`, by name.
+) -> Iterator[str]:
+    """The paths of the files below `root`, by name.
 
     Links to folders and virtual environments are not entered.
     """
@@ -47,11 +47,11 @@ def walk(
         folders = []
         for name, entry in sorted(entries.items()):
             is_folder = entry.is_dir(follow_symlinks=False)
-            ending = "/" * is_folder
+            ending = "/" if is_folder else ""
             if name in _SKIPPED or _is_ignored(entry.path + ending, name + ending, ignores):
                 continue
             if not is_folder:
-                yield folder / name
+                yield entry.path
             elif enters(child := folder / name):
                 folders.append((child, ignores))
         pending += reversed(folders)

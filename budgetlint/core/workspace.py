@@ -21,11 +21,11 @@ def absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.abspath(path))
 
 
-def read_file(location: str | Path, path: Path) -> Source:
-    """The regular file at `location`, as the source of `path`. Raises OSError."""
+def read_file(location: str) -> bytes:
+    """A regular file's bytes, up to one more than MAX_BYTES. Raises OSError."""
     status = os.stat(location)
     if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for a writer
-        raise OSError(errno.EINVAL, "Not a regular file", str(path))
+        raise OSError(errno.EINVAL, "Not a regular file", location)
     size, data = min(status.st_size, MAX_BYTES + 1), b""
     descriptor = os.open(location, _READ_BYTES)  # a file object takes longer than the reading
     try:
@@ -33,7 +33,7 @@ def read_file(location: str | Path, path: Path) -> Source:
             data += more
     finally:
         os.close(descriptor)
-    return Source.from_bytes(path, data)
+    return data
 
 
 class Workspace:
@@ -70,7 +70,11 @@ class Workspace:
             return Source(path, self._unsaved[path])
         if self._piped and path in self._piped:
             return self._piped[path]
-        return read_file(str(path), path)
+        return Source.from_bytes(path, self.read_bytes(str(path)))
+
+    def read_bytes(self, path: str) -> bytes:
+        """The file as it is saved. Raises OSError."""
+        return read_file(path)
 
     def admit_pipe(self, path: Path) -> None:
         """Read a pipe that the user names, once, so that `read` gives it like a file."""
@@ -98,6 +102,9 @@ class Workspace:
     def _has_entry(self, folder: Path, name: str) -> bool:
         """A quick look, which builds no Path and raises nothing."""
         return os.access(f"{folder}/{name}", os.F_OK)
+
+    def exists(self, path: Path) -> bool:
+        return self.is_folder(path) or self.is_file(path)
 
     def is_folder(self, path: Path) -> bool:
         return os.path.isdir(path)
@@ -146,10 +153,10 @@ class Workspace:
         known.update(dict.fromkeys(visited, found))
         return found
 
-    def above(self, path: Path, find: _Find[_T]) -> _T | None:
+    def above(self, path: Path | str, find: _Find[_T]) -> _T | None:
         """`nearest` from a file's folder. A walk asks it several times for each file."""
         try:
             found: _T | None = self._remembered[find][str(path).rpartition(os.sep)[0]]
         except KeyError:
-            return self.nearest(path.parent, find)
+            return self.nearest(Path(path).parent, find)
         return found

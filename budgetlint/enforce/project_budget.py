@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from budgetlint.core.budget import Budget, OutputLimits, Selection
 from budgetlint.core.config.layers import Layer
+from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import BudgetError, UnknownField, UsageError
 from budgetlint.core.runtime import Runtime
 from budgetlint.core.walk import repository_of, walk
@@ -160,10 +161,5 @@ def _in_use(selection: Selection, workspace: Workspace) -> Iterator[Selection]:
 
 def _files_of(runtime: Runtime, root: Path, workspace: Workspace) -> Iterator[Path]:
     """The files of a runtime that has no fixed place for them. It looks one level down only."""
-    for path in islice(walk(root, enters=lambda folder: folder.parent == root), _MOST_FILES):
-        for kind in runtime.kinds:
-            with suppress(BudgetError, OSError):
-                if kind.may_be(path, workspace) and kind.recognises(
-                    workspace.read(path), workspace, named=False
-                ):
-                    yield path
+    paths = islice(walk(root, enters=lambda folder: folder.parent == root), _MOST_FILES)
+    return (source.path for source in Discovery(runtime.file_types).find(paths, workspace))

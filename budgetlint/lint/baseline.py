@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from budgetlint.core.errors import UsageError
+from budgetlint.core.file_type import FileType
 from budgetlint.core.files import change_file
 from budgetlint.core.findings import Finding
-from budgetlint.core.kind import Kind
 from budgetlint.core.syntax.source import BOM, MAX_BYTES, Source, display_path
 from budgetlint.core.syntax.tree import Collection, Node
 from budgetlint.core.wording import quote
@@ -85,7 +85,7 @@ class Baseline:
 
 
 def baseline_entries(
-    findings: Sequence[Finding], kind_of: Callable[[Source], Kind | None]
+    findings: Sequence[Finding], kind_of: Callable[[Source], FileType | None]
 ) -> list[BaselineEntry]:
     """The entry that would record each finding."""
     sources = {finding.span.source for finding in findings}
@@ -94,7 +94,7 @@ def baseline_entries(
 
 
 class _IndexedFile:
-    def __init__(self, source: Source, kind: Kind | None) -> None:
+    def __init__(self, source: Source, kind: FileType | None) -> None:
         self._masked = masked_text(source, kind)
         self._documents = sorted(kind.documents(source) if kind else (), key=attrgetter("start"))
         self._keys = sorted(key for each in self._documents for key in _key_starts(each.root, ""))

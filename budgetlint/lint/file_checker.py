@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from budgetlint.core.errors import BudgetError
+from budgetlint.core.file_type import FileType
 from budgetlint.core.files import change_file
 from budgetlint.core.findings import Finding
-from budgetlint.core.kind import Kind
 from budgetlint.core.syntax.source import Source, relative_path
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.lint.linter import Linter, Review, kind_named
@@ -17,6 +17,9 @@ from budgetlint.lint.report import Report
 from budgetlint.runtimes.registry import kinds, kinds_of
 
 Fixing = Literal["no", "write", "diff"]
+
+FoundBy = Literal["user", "walk", "runtime"]
+"""Who chose a file: the user named it, a walk met it, or a runtime loads it at the start."""
 
 UNNAMED_INPUT = "stdin.md"
 """The name under which a text with none is recognised."""
@@ -48,15 +51,14 @@ class FileChecker:
             baseline=False if request.write_baseline else request.baseline,
         )
 
-    def check_file(self, path: Path, named: bool) -> None:
-        linter = self.linter
+    def check_file(self, path: str, found_by: FoundBy) -> None:
+        linter, named = self.linter, found_by == "user"
         try:
-            is_wanted = not named or linter.may_check(path)
-            source = linter.workspace.read(path) if is_wanted else None
+            source = linter.read(path, named=found_by != "walk")
             kind = source and linter.kind_of(source, named=named)
             if not source or not kind:
                 if named:
-                    self._pass_over(path)
+                    self._pass_over(Path(path))
             elif self.request.fixing == "write":
                 self._fix_on_disk(source, kind)
             else:
@@ -64,7 +66,7 @@ class FileChecker:
         except OSError as error:
             # A walk meets dangling links, sockets and the like. One that a manifest lists is
             # reported with the manifest.
-            if (named or os.path.isfile(path)) and not linter.excludes(path):
+            if (named or os.path.isfile(path)) and not linter.excludes(Path(path)):
                 self.report.fail(error)
 
     def check_text(self, source: Source) -> Source:
@@ -92,15 +94,15 @@ class FileChecker:
             self.report.baselines.add(baseline)
 
     def _pass_over(self, path: Path) -> None:
-        cause = "it holds no budget that is recognised. `--kind` checks it all the same"
+        cause = "no budget settings found. Use `--kind` to check it anyway"
         if self.linter.excludes(path):
             cause = "the options exclude it"
         self.report.passed_over.append(f"{relative_path(path)} was not checked: {cause}")
 
-    def _review(self, source: Source, kind: Kind) -> Review:
+    def _review(self, source: Source, kind: FileType) -> Review:
         return self.linter.review(self.linter.faults(source, kind), source, kind)
 
-    def _check(self, source: Source, kind: Kind) -> Source:
+    def _check(self, source: Source, kind: FileType) -> Source:
         if self.request.fixing == "no":
             self._record(source, kind, self._review(source, kind))
             return source
@@ -113,7 +115,7 @@ class FileChecker:
             self._add_diff(source, fixed.source, kind)
         return fixed.source
 
-    def _fix_on_disk(self, source: Source, kind: Kind) -> None:
+    def _fix_on_disk(self, source: Source, kind: FileType) -> None:
         from budgetlint.lint.fixes import Fixed, fix_all
 
         fixed = fix_all(source, self.linter, kind)
@@ -135,7 +137,7 @@ class FileChecker:
         self._record(fixed.source, kind, fixed.review)
         self.report.fixes += fixed.applied
 
-    def _add_diff(self, old: Source, new: Source, kind: Kind) -> None:
+    def _add_diff(self, old: Source, new: Source, kind: FileType) -> None:
         from budgetlint.core.syntax.diffs import unified_diff
         from budgetlint.lint.secrets import masked_text
 
@@ -150,7 +152,7 @@ class FileChecker:
             self.report.masked_diffs.append(name)
         self.report.diffs.append(patch)
 
-    def _record(self, source: Source, kind: Kind, review: Review) -> None:
+    def _record(self, source: Source, kind: FileType, review: Review) -> None:
         report, sharing = self.report, kinds_of(source, self.linter.workspace, kind)
         report.checked.append(relative_path(source.path))
         report.by_runtime.update(kinds()[each] for each in sharing if each in kinds())

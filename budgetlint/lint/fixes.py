@@ -4,8 +4,8 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 from budgetlint.core import rules
+from budgetlint.core.file_type import FileType
 from budgetlint.core.findings import Edit, Finding, Fix, apply_edits
-from budgetlint.core.kind import Kind
 from budgetlint.core.syntax.source import Source
 from budgetlint.lint.linter import Linter, Review
 
@@ -21,7 +21,7 @@ class Fixed(NamedTuple):
     applied: int
 
 
-def fix_all(source: Source, linter: Linter, kind: Kind) -> Fixed:
+def fix_all(source: Source, linter: Linter, kind: FileType) -> Fixed:
     """Apply the reported findings' fixes, but none that causes a new fault, even a hidden one."""
     faults, count, seen = linter.faults(source, kind), 0, {source.text}
     for _ in range(_MOST_PASSES):

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from budgetlint.core import rules
 from budgetlint.core.errors import UsageError
+from budgetlint.core.file_type import Context, FileType
 from budgetlint.core.findings import Edit, Effect, Finding
-from budgetlint.core.kind import Context, Kind
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace
@@ -20,7 +20,7 @@ from budgetlint.lint.suppressions import (
     suppressing_edit,
     suppressions_in,
 )
-from budgetlint.runtimes.registry import kind_of, kinds, kinds_named, kinds_of, possible_kinds
+from budgetlint.runtimes.registry import discovery, kind_of, kinds, kinds_named, kinds_of
 
 if TYPE_CHECKING:
     from budgetlint.lint.baseline import BaselineEntry
@@ -50,7 +50,7 @@ class Linter:
         *,
         select: Iterable[str] = (),
         ignore: Iterable[str] = (),
-        kind: Kind | None = None,
+        kind: FileType | None = None,
         overrides: Source | None = None,
         baseline: Path | Literal[False] | None = None,
     ) -> None:
@@ -67,14 +67,20 @@ class Linter:
         self._kind = kind
         self._baseline = baseline
 
-    def may_check(self, path: Path, *, named: bool = True) -> bool:
-        """Whether the file is worth reading."""
-        if (named and self._kind) or self._is_overrides(path):
-            return True
-        is_candidate = any(possible_kinds(path, self.workspace))
-        return is_candidate or (named and path in self.files_over_startup_limit(path))
+    def read(self, path: str, *, named: bool) -> Source | None:
+        """The file's text, or None if it is plainly not ours. Raises OSError."""
+        if not named:
+            return discovery().read(path, self.workspace)
+        file = Path(path)
+        is_wanted = (
+            self._kind
+            or self._is_overrides(file)
+            or discovery().may_be_ours(path, self.workspace)
+            or file in self.files_over_startup_limit(file)
+        )
+        return self.workspace.read(file) if is_wanted else None
 
-    def kind_of(self, source: Source, *, named: bool = True) -> Kind | None:
+    def kind_of(self, source: Source, *, named: bool = True) -> FileType | None:
         """The file's kind. None if it is not ours, or the options exclude it."""
         if self._is_overrides(source.path):
             return kind_named(_OVERRIDES_KIND)
@@ -82,9 +88,9 @@ class Linter:
         if named and self._kind and not (kind and kind.name == self._kind.name):
             kind = self._kind
         if kind is None and source.path in self.files_over_startup_limit(source.path):
-            from budgetlint.lint.policy import LoadedFile
+            from budgetlint.lint.policy import LOADED_FILE
 
-            kind = LoadedFile()
+            kind = LOADED_FILE
         return None if kind and self.excludes(source.path) else kind
 
     def excludes(self, path: Path, *, is_folder: bool = False) -> bool:
@@ -105,14 +111,14 @@ class Linter:
             return self._options(path).baseline
         return self._baseline or None
 
-    def check(self, source: Source, kind: Kind) -> list[Finding]:
+    def check(self, source: Source, kind: FileType) -> list[Finding]:
         """The findings to report, in order of place.
 
         With `overrides`, some may lie in that file.
         """
         return list(self.review(self.faults(source, kind), source, kind).findings)
 
-    def faults(self, source: Source, kind: Kind) -> list[Finding]:
+    def faults(self, source: Source, kind: FileType) -> list[Finding]:
         """Every finding, also those that the options, a comment or the baseline hide."""
         from budgetlint.core.config.document import unreadable
 
@@ -121,7 +127,8 @@ class Linter:
         options = self._options(source.path)
         context = Context(self.workspace, options.values, self.overrides)
         sharing = kinds_of(source, self.workspace, kind)
-        found = [finding for each in sharing for finding in each.check(source, context)]
+        checks = [each.check for each in sharing if not each.is_plain(source)]
+        found = [finding for check in checks for finding in check(source, context)]
         if options.policy:
             from budgetlint.lint.policy import check_policy
 
@@ -132,7 +139,7 @@ class Linter:
             found += self._unused_suppressions(source, kind, found)
         return sorted(found, key=lambda finding: (finding.span.start, finding.rule))
 
-    def review(self, faults: Sequence[Finding], source: Source, kind: Kind) -> Review:
+    def review(self, faults: Sequence[Finding], source: Source, kind: FileType) -> Review:
         if not faults:
             return Review()
         options = self._options(source.path)
@@ -164,11 +171,11 @@ class Linter:
                 baselined.append(finding)
         return Review(findings, waived, baselined, list(filter(None, entries)))
 
-    def kinds_around(self, source: Source, kind: Kind) -> Callable[[Source], Kind | None]:
+    def kinds_around(self, source: Source, kind: FileType) -> Callable[[Source], FileType | None]:
         """Gives the kind of each file that a finding in this one points to."""
         return lambda other: kind if other.path == source.path else self.kind_of(other)
 
-    def suppressing_edit(self, finding: Finding, kind: Kind) -> Edit | None:
+    def suppressing_edit(self, finding: Finding, kind: FileType) -> Edit | None:
         if not kind.comments or finding.rule == rules.UNUSED_SUPPRESSION.name:
             return None
         return suppressing_edit(finding, kind.documents(finding.span.source))
@@ -193,7 +200,7 @@ class Linter:
         return self.overrides is not None and path == self.overrides.path
 
     def _matching_entries(
-        self, faults: Sequence[Finding], source: Source, kind: Kind
+        self, faults: Sequence[Finding], source: Source, kind: FileType
     ) -> "list[BaselineEntry | None]":
         if not (path := self.baseline_for(source.path)):
             return [None] * len(faults)
@@ -202,12 +209,12 @@ class Linter:
         found = baseline_entries(faults, self.kinds_around(source, kind))
         return read_baseline(path, self.workspace).matching(found)
 
-    def _suppressions(self, source: Source, kind: Kind) -> list[Suppression]:
+    def _suppressions(self, source: Source, kind: FileType) -> list[Suppression]:
         has_any = kind.comments and MARK in source.text
         return suppressions_in(source, kind.documents(source)) if has_any else []
 
     def _unused_suppressions(
-        self, source: Source, kind: Kind, found: list[Finding]
+        self, source: Source, kind: FileType, found: list[Finding]
     ) -> Iterable[Finding]:
         if any(finding.rule in rules.UNREADABLE for finding in found):
             return ()  # most rules did not run
@@ -221,7 +228,7 @@ def _with_severity(finding: Finding, options: Options) -> Finding:
     return finding._replace(severity=severity) if severity else finding
 
 
-def kind_named(name: str) -> Kind:
+def kind_named(name: str) -> FileType:
     if not kinds_named(name):
         names = dict.fromkeys(kind.name for kind in kinds())
         raise UsageError(f"unknown kind {quote(name)}. Choose {listing(names)}")

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from budgetlint.core.budget import Budget, OutputCap, Selection
-from budgetlint.core.config.document import Document
 from budgetlint.core.errors import UsageError
+from budgetlint.core.file_type import FileType
 from budgetlint.core.findings import Finding
 from budgetlint.core.handshake import Handshake
-from budgetlint.core.kind import Context, Kind
 from budgetlint.core.output.tokens import BYTES_PER_TOKEN
 from budgetlint.core.rules import OVER_POLICY
 from budgetlint.core.syntax.source import Source, Span, relative_path
@@ -23,7 +22,7 @@ from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes, ru
 
 
 def check_policy(
-    source: Source, kinds: Sequence[Kind], options: Options, workspace: Workspace
+    source: Source, kinds: Sequence[FileType], options: Options, workspace: Workspace
 ) -> Iterator[Finding]:
     """Report the policy's breaches. The user's files and variables play no part."""
     workspace, policy = workspace.without_user_config, options.policy
@@ -41,7 +40,7 @@ def check_policy(
             yield _startup_breach(_first_line(source, kinds[0]), starts, policy[STARTUP_CEILING])
 
 
-def _budgets_in(source: Source, kind: Kind, workspace: Workspace) -> list[Budget]:
+def _budgets_in(source: Source, kind: FileType, workspace: Workspace) -> list[Budget]:
     documents = kind.documents(source)
     return [budget for each in documents if (budget := kind.budget_of(each, workspace))]
 
@@ -127,7 +126,9 @@ def _session_start(root: Path, runtime: str, options: Options, workspace: Worksp
     return [Start(title, handshake, blamed, f"--runtime {runtime}")]
 
 
-def _agent_start(source: Source, kind: Kind, options: Options, workspace: Workspace) -> list[Start]:
+def _agent_start(
+    source: Source, kind: FileType, options: Options, workspace: Workspace
+) -> list[Start]:
     """An agent's start if it is over the ceiling, unless shared files alone are to blame."""
     budget = kind.budget(source, workspace)
     if not budget or not budget.name or budget.refusals:
@@ -150,7 +151,7 @@ def _share(handshake: Handshake, path: Path) -> int:
     return sum(text.tokens for text in handshake.loaded if text.path == path)
 
 
-def _first_line(source: Source, kind: Kind) -> Span:
+def _first_line(source: Source, kind: FileType) -> Span:
     """The line to report: the first of the file's settings, where a comment can waive it."""
     start = next((each.root.start for each in kind.documents(source) if each.root), 0)
     return Span(source, start, source.line_end(start))
@@ -173,17 +174,5 @@ def _startup_breach(span: Span, starts: Sequence[Start], ceiling: int) -> Findin
     return finding._replace(subject=STARTUP_CEILING, amount=total)
 
 
-class LoadedFile(Kind):
-    """A file of no runtime's kind, such as an import, that a breach at the start is blamed on."""
-
-    name = "loaded"
-    comments = False
-
-    def may_be(self, path: Path, workspace: Workspace) -> bool:
-        return False
-
-    def documents(self, source: Source) -> list[Document]:
-        return []
-
-    def check(self, source: Source, context: Context) -> list[Finding]:
-        return []
+LOADED_FILE = FileType("loaded", patterns=(), comments=False)
+"""A file of no runtime's type, such as an import, that a breach at the start is blamed on."""

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 from budgetlint.core.syntax.source import Source, relative_path
 from budgetlint.core.walk import walk
 from budgetlint.core.workspace import Workspace, absolute
-from budgetlint.lint.file_checker import FileChecker, Request
+from budgetlint.lint.file_checker import FileChecker, FoundBy, Request
 from budgetlint.lint.report import Report
+from budgetlint.runtimes.registry import discovery
 
 if TYPE_CHECKING:
     from budgetlint.lint.baseline import BaselineEntry
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 _FILES_PER_TASK = 100
 _SECONDS_WORTH_WORKERS = 0.8
 
-_Task = Sequence[tuple[str, bool]]
+_Task = Sequence[tuple[str, FoundBy]]
 
 
 def check_paths(paths: Iterable[Path], request: Request, *, parallel: bool = False) -> Report:
@@ -33,8 +34,8 @@ def check_paths(paths: Iterable[Path], request: Request, *, parallel: bool = Fal
             _check_in_processes(files[at:], checker)
             break
         started = time.process_time()
-        for path, named in files[at : at + _FILES_PER_TASK]:
-            checker.check_file(path, named)
+        for path, found_by in files[at : at + _FILES_PER_TASK]:
+            checker.check_file(path, found_by)
         seconds.append(time.process_time() - started)
     return _finish(checker, roots)
 
@@ -53,10 +54,10 @@ def read_named(path: Path) -> Source:
     return workspace.read(path)
 
 
-def _files(roots: Sequence[Path], checker: FileChecker) -> list[tuple[Path, bool]]:
-    """The files to read, and for each whether it was named."""
+def _files(roots: Sequence[Path], checker: FileChecker) -> list[tuple[str, FoundBy]]:
+    """The files to read."""
     linter, report = checker.linter, checker.report
-    files: dict[str, tuple[Path, bool]] = {}
+    files: dict[str, FoundBy] = {}
 
     def enters(folder: Path) -> bool:
         return not linter.excludes(folder, is_folder=True)
@@ -67,20 +68,23 @@ def _files(roots: Sequence[Path], checker: FileChecker) -> list[tuple[Path, bool
             if stat.S_ISFIFO(mode):
                 checker.check_pipe(read_named(root))
             elif not stat.S_ISDIR(mode):
-                files[str(root)] = root, True
+                files[str(root)] = "user"
         except OSError as error:
             report.fail(error)
             continue
         if stat.S_ISDIR(mode):
             checker.note_baseline(root / "any")  # its entries are stale if every file is gone
+            one_per_folder: dict[str, str] = {}
             for file in walk(root, report.fail, enters):
-                if linter.may_check(file, named=False):
-                    files.setdefault(str(file), (file, False))
-                # A runtime also loads what a walk skips, such as files behind a link to a folder.
-                for blamed in linter.files_over_startup_limit(file):
-                    if blamed.is_relative_to(root):
-                        files.setdefault(str(blamed), (blamed, False))
-    return list(files.values())
+                one_per_folder[file.rpartition(os.sep)[0]] = file
+                if discovery().may_be_ours(file, linter.workspace):
+                    files.setdefault(file, "walk")
+            # A runtime also loads what a walk skips, such as files behind a link to a folder.
+            for file in one_per_folder.values():
+                for blamed in linter.files_over_startup_limit(Path(file)):
+                    if blamed.is_relative_to(root) and files.get(str(blamed)) != "user":
+                        files[str(blamed)] = "runtime"
+    return list(files.items())
 
 
 def _pays_for_workers(seconds: Sequence[float], files_left: int) -> bool:
@@ -94,11 +98,10 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _check_in_processes(files: Sequence[tuple[Path, bool]], checker: FileChecker) -> None:
+def _check_in_processes(files: _Task, checker: FileChecker) -> None:
     from budgetlint.lint.workers import in_processes
 
-    names = [(str(path), named) for path, named in files]
-    tasks = [names[at : at + _FILES_PER_TASK] for at in range(0, len(names), _FILES_PER_TASK)]
+    tasks = [files[at : at + _FILES_PER_TASK] for at in range(0, len(files), _FILES_PER_TASK)]
     for part in in_processes(partial(_worker, checker.request), tasks, min(_cores(), len(tasks))):
         checker.report.add(part)
 
@@ -108,8 +111,8 @@ def _worker(request: Request) -> Callable[[_Task], Report]:
 
     def check(files: _Task) -> Report:
         checker.report = Report()
-        for name, named in files:
-            checker.check_file(Path(name), named)
+        for path, found_by in files:
+            checker.check_file(path, found_by)
         return checker.report
 
     return check
@@ -119,7 +122,7 @@ def _finish(checker: FileChecker, roots: Sequence[Path]) -> Report:
     report, request = checker.report, checker.request
     if (config := request.overrides) and relative_path(config.path) not in report.checked:
         if config.path.is_file():
-            checker.check_file(config.path, True)
+            checker.check_file(str(config.path), "user")
         else:
             checker.check_pipe(config)
     # Several agents can find the same fault in one config.yaml.

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from budgetlint.core.config.spelling import intended
+from budgetlint.core.file_type import FileType
 from budgetlint.core.findings import Finding
-from budgetlint.core.kind import Kind
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.syntax.tree import Scalar
 from budgetlint.runtimes.registry import kinds
@@ -48,7 +48,7 @@ _MASKED = re.compile(r"[^\s\"'#]")
 _SHORTEST_SECRET = 4
 
 
-def masked_text(source: Source, kind: Kind | None) -> str:
+def masked_text(source: Source, kind: FileType | None) -> str:
     """The file's text at the same offsets, with `*` for each character of what may be a secret.
 
     Programs keep credentials anywhere in their JSON and TOML settings, so there that is every

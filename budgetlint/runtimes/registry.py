@@ -3,14 +3,14 @@
 import importlib
 import os
 import re
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import UsageError
-from budgetlint.core.kind import Kind
+from budgetlint.core.file_type import FileType
 from budgetlint.core.runtime import Ability, Runtime
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.wording import listing, quote
@@ -60,48 +60,34 @@ def handshake_of(budget: "Budget") -> "Handshake":
 
 
 @cache
-def kinds() -> dict[Kind, str]:
-    """Every kind of file, with its runtime."""
-    return {kind: name for name, runtime in runtimes().items() for kind in runtime.kinds}
-
-
-def possible_kinds(path: Path, workspace: Workspace) -> Iterator[Kind]:
-    """Those for which the file is worth reading."""
-    _, dot, extension = path.name.rpartition(".")
-    for kind in _kinds_with_suffix(dot and dot + extension.lower()):
-        if kind.may_be(path, workspace):
-            yield kind
+def kinds() -> dict[FileType, str]:
+    """Every type of file, with its runtime."""
+    return {each: name for name, runtime in runtimes().items() for each in runtime.file_types}
 
 
 @cache
-def _kinds_with_suffix(suffix: str) -> list[Kind]:
-    return [kind for kind in kinds() if kind.suffixes is None or suffix in kind.suffixes]
+def discovery() -> Discovery:
+    return Discovery(kinds())
 
 
-def kind_of(source: Source, workspace: Workspace, *, named: bool = True) -> Kind | None:
-    fallback = None
-    for kind in possible_kinds(source.path, workspace):
-        if kind.recognises(source, workspace, named=named):
-            if not kind.defers_to_later_kind(source, workspace):
-                return kind
-            fallback = kind
-    return fallback
+def kind_of(source: Source, workspace: Workspace, *, named: bool = True) -> FileType | None:
+    return discovery().type_of(source, workspace, named=named)
 
 
 @cache
-def kinds_named(name: str) -> list[Kind]:
-    """Several runtimes may each declare a kind of one name, and then share its files."""
+def kinds_named(name: str) -> list[FileType]:
+    """Several runtimes may each declare a file type of one name, and then share its files."""
     return [kind for kind in kinds() if kind.name == name]
 
 
-def kinds_of(source: Source, workspace: Workspace, first: Kind | None = None) -> list[Kind]:
-    """The file's kind, or `first`, and the other runtimes' kinds of that name that take it too."""
-    first = first or kind_of(source, workspace)
+def kinds_of(source: Source, workspace: Workspace, first: FileType | None = None) -> list[FileType]:
+    """The file's type, or `first`, and the other runtimes' types of that name that take it too."""
+    if not (first := first or kind_of(source, workspace)):
+        return []
+    sharing = kinds_named(first.name) or [first]
+    others = [each for each in sharing if each is first or kinds()[each] != kinds()[first]]
     return [
-        kind
-        for kind in (kinds_named(first.name) or [first] if first else ())
-        if kind is first
-        or (kind.may_be(source.path, workspace) and kind.recognises(source, workspace, named=False))
+        each for each in others if each is first or discovery().is_of_type(source, each, workspace)
     ]
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from budgetlint.core.errors import UsageError
-from budgetlint.core.syntax.source import MAX_BYTES, Source
+from budgetlint.core.syntax.source import MAX_BYTES
 from budgetlint.core.wording import quote
-from budgetlint.core.workspace import read_file
+from budgetlint.core.workspace import Workspace
 from budgetlint.survey.snapshot import Snapshot
 
 # No program that a repository's config names is started.
@@ -148,7 +148,7 @@ class Repository(ExitStack):
         if os.path.islink(self.root / name):
             return False
         try:
-            text = read_file(self.root / name, self.root / name).text
+            text = Workspace().read(self.root / name).text
         except OSError:
             return False
         return 0 < text.count("\r\n") == text.count("\n")
@@ -204,10 +204,10 @@ class _Revision(Snapshot):
         is_link = entry.mode == _LINK_MODE
         return os.fsdecode(self._repository.read_blob(name, entry.blob)) if is_link else None
 
-    def read_name(self, name: str, path: Path) -> Source:
+    def read_name(self, name: str) -> bytes:
         if entry := self._from_git.get(name):
-            return Source.from_bytes(path, self._blob(name, entry))
-        return super().read_name(name, path)
+            return self._blob(name, entry)
+        return super().read_name(name)
 
     def _blob(self, name: str, entry: TreeEntry) -> bytes:
         return self._repository.read_blob(name, entry.blob)

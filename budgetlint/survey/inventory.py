@@ -1,5 +1,6 @@
 """Finds the budgets in a snapshot."""
 
+import os
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -7,10 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from budgetlint.core.budget import Budget, Selection
+from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import BudgetError, UsageError, describe
+from budgetlint.core.file_type import FileType
 from budgetlint.core.handshake import Handshake
-from budgetlint.core.instructions import InstructionsKind
-from budgetlint.core.kind import Kind
+from budgetlint.core.instructions import INSTRUCTIONS_TYPE
 from budgetlint.core.layered_budget import LayeredBudget
 from budgetlint.core.syntax.source import Source
 from budgetlint.lint.options import options_for
@@ -19,7 +21,6 @@ from budgetlint.runtimes.registry import (
     kind_of,
     kinds,
     open_budget,
-    possible_kinds,
     runtimes,
     runtimes_with,
 )
@@ -71,33 +72,34 @@ class Inventory:
                     self.budgets.append(found)
                 found.sources[source.path] = source
 
-    def _files(self, changed: Container[str]) -> list[tuple[Kind, Source]]:
+    def _files(self, changed: Container[str]) -> list[tuple[FileType, Source]]:
         snapshot, root = self.snapshot, self.snapshot.root
         with_budgets = [
-            kind
-            for kind in kinds()
-            if type(kind).budget is not Kind.budget and not isinstance(kind, InstructionsKind)
+            kind for kind in kinds() if kind.has_budget and kind.name != INSTRUCTIONS_TYPE.name
         ]
+        discovery, prefix = Discovery(with_budgets), os.path.join(root, "")
         files, own_reads = [], snapshot.reads.copy()
         for name in sorted(snapshot.names - self.skipped.keys()):
-            path = root / name
-            if self._under != root and not path.is_relative_to(self._under):
+            location = prefix + name.replace("/", os.sep)
+            if self._under != root and not Path(location).is_relative_to(self._under):
                 continue
-            if not any(kind in with_budgets for kind in possible_kinds(path, snapshot)):
+            if not discovery.may_be_ours(location, snapshot):
                 self.skipped[name] = None
                 continue
             own_reads[name] += 1
             try:
-                source = snapshot.read_if_present(path)
+                source = discovery.read(location, snapshot)
+            except (FileNotFoundError, NotADirectoryError):
+                source = None
             except OSError as error:
-                self.unreadable += [describe(error)] if path.is_file() else []
+                self.unreadable += [describe(error)] if os.path.isfile(location) else []
                 continue
-            kind = source and kind_of(source, snapshot, named=path == self._under)
+            kind = source and kind_of(source, snapshot, named=source.path == self._under)
             if not (source and kind and kind in with_budgets):
                 self.skipped[name] = None
-            elif self._leaves_out(path):
+            elif self._leaves_out(source.path):
                 continue
-            elif kind.is_bare(source) and not self._matters(path, changed):
+            elif kind.is_plain(source) and not self._matters(source.path, changed):
                 self.skipped[name] = kinds()[kind]
             else:
                 files.append((kind, source))
@@ -179,10 +181,7 @@ def _is_excluded(path: Path, snapshot: Snapshot) -> bool:
         return False
 
 
-def _budgets_in(kind: Kind, source: Source, snapshot: Snapshot) -> list[Budget]:
+def _budgets_in(kind: FileType, source: Source, snapshot: Snapshot) -> list[Budget]:
     if budget := kind.budget(source, snapshot):
         return [budget]
-    if type(kind).budget_of is Kind.budget_of:
-        return []
-    each = (kind.budget_of(document, snapshot) for document in kind.documents(source))
-    return [budget for budget in each if budget]
+    return list(map(kind.block_budget, kind.documents(source))) if kind.block_budget else []

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace, read_file
 
 _MOST_LINKS = 40
@@ -33,11 +32,10 @@ class Snapshot(Workspace):
         path = self._prefix + name
         return os.readlink(path) if os.path.islink(path) else None
 
-    def read_name(self, name: str, path: Path) -> Source:
-        """The file `name`, which was asked for as `path`."""
-        return read_file(self._prefix + name, path)
+    def read_name(self, name: str) -> bytes:
+        return read_file(self._prefix + name)
 
-    def name_of(self, path: Path) -> str | None:
+    def name_of(self, path: Path | str) -> str | None:
         """The name to which a path leads, through links. None outside the root."""
         text = str(path).rstrip(os.sep) + os.sep
         if not text.startswith(self._prefix):
@@ -61,14 +59,16 @@ class Snapshot(Workspace):
     def _has_entry(self, folder: Path, name: str) -> bool:
         return name in self._folders.get(self.name_of(folder) or "", ())
 
-    def read(self, path: Path) -> Source:
+    def read_bytes(self, path: str) -> bytes:
         name = self.name_of(path)
         if name is None or name not in self.names:
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
         self.reads[name] += 1
-        return self.read_name(name, path)
+        return self.read_name(name)
 
     def is_folder(self, path: Path) -> bool:
+        if path.name == ".git" and path.is_relative_to(self.root):
+            return super().is_folder(path)
         return self.name_of(path) in self._folders
 
     def real_path(self, path: Path) -> Path:

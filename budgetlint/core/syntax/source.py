@@ -34,7 +34,13 @@ class Source:
             source = cls(path, data.decode(errors="replace").replace("\0", "").lstrip("\ufffd"))
             source.undecodable_at = min(len(data[: error.start].decode()), len(source.text))
         source.too_large = len(data) > MAX_BYTES
+        source.data = data
         return source
+
+    @cached_property
+    def data(self) -> bytes:
+        """The file's bytes."""
+        return self.text.encode(errors="replace")
 
     @cached_property
     def line_starts(self) -> Sequence[int]:

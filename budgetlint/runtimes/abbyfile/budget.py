@@ -18,7 +18,7 @@ from budgetlint.core.syntax.source import Source, Span, relative_path
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.abbyfile.files.agent import Agent
-from budgetlint.runtimes.abbyfile.files.manifest import Listing
+from budgetlint.runtimes.abbyfile.files.manifest import Listing, listing_of, nearest_manifest
 from budgetlint.runtimes.abbyfile.files.overrides import Overrides
 from budgetlint.runtimes.abbyfile.frontmatter.delimiters import looks_like_agent
 from budgetlint.runtimes.abbyfile.frontmatter.generated import marked_version
@@ -273,3 +273,14 @@ def _as_it_runs(name: str, setting: Setting) -> Setting:
     if name == "tool_timeout" and not duration:
         return setting._replace(value=setting.field.default)
     return setting._replace(value=format_go_duration(duration))
+
+
+def budget_of_agent(source: Source, workspace: Workspace) -> AbbyfileBudget:
+    return AbbyfileBudget(workspace, source, listing_of(source.path, workspace))
+
+
+def budget_of_overrides(source: Source, workspace: Workspace) -> AbbyfileBudget:
+    name, manifest = source.path.parent.name, nearest_manifest(source.path.parent, workspace)
+    listing = manifest.listings.get(name) if manifest else None
+    agent = workspace.read_if_present(listing.path) if listing else None
+    return AbbyfileBudget(workspace, agent, listing, name=name, config=source.path)

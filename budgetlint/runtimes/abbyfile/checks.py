@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from budgetlint.core import rules
-from budgetlint.core.config.document import unreadable
+from budgetlint.core.config.document import Document, unreadable
 from budgetlint.core.config.unknown_keys import schema_findings
+from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding
-from budgetlint.core.kind import Context
 from budgetlint.core.syntax.source import Source
 from budgetlint.runtimes.abbyfile.files.agent import Agent
 from budgetlint.runtimes.abbyfile.files.allowed_commands import check_commands
@@ -25,6 +25,14 @@ from budgetlint.runtimes.abbyfile.rules import (
     tools,
 )
 from budgetlint.runtimes.abbyfile.rules.checked_budget import CheckedBudget
+
+
+def agent_documents(source: Source) -> list[Document]:
+    return Agent.as_meant(source).documents
+
+
+def overrides_documents(source: Source) -> list[Document]:
+    return [Overrides(source).document]
 
 
 def check_agent(source: Source, context: Context) -> Iterator[Finding]:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from budgetlint.core.runtime import Flag, Runtime
 from budgetlint.core.workspace import Workspace
+from budgetlint.runtimes.abbyfile.file_types import FILE_TYPES
 from budgetlint.runtimes.abbyfile.frontmatter.generated import emitted_from
-from budgetlint.runtimes.abbyfile.kinds import KINDS
 
 if TYPE_CHECKING:
     from budgetlint.core.budget import Budget
@@ -23,7 +23,7 @@ def _source_budget(text: str, folder: Path, workspace: Workspace) -> "Budget | N
 
 RUNTIME = Runtime(
     "Abbyfile",
-    KINDS,
+    FILE_TYPES,
     flags=[Flag("overrides", "use this in place of Abbyfile's config.yaml", "FILE")],
     abilities=["handshake", "serving", "suggestion"],
     source_budget=_source_budget,

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from budgetlint.core.budget import Selection
 from budgetlint.core.config.spelling import did_you_mean
+from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.syntax.source import Source, relative_path
 from budgetlint.core.walk import repository_of, walk
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
+from budgetlint.runtimes.abbyfile.file_types import AGENT
 from budgetlint.runtimes.abbyfile.files.agent import Agent
 from budgetlint.runtimes.abbyfile.files.manifest import (
     FIRST_VERSION,
@@ -134,12 +136,9 @@ def place_for(
 
 def _agents_below(root: Path, workspace: Workspace) -> Iterator[FoundAgent]:
     deepest = len(root.parts) + _SEARCH_DEPTH
-    for path in walk(root, enters=lambda folder: len(folder.parts) <= deepest):
-        try:
-            source = workspace.read(path) if path.suffix.lower() == ".md" else None
-        except OSError:
-            continue
-        if source and (_is_agent(source) or listing_of(path, workspace)):
+    paths = walk(root, enters=lambda folder: len(folder.parts) <= deepest)
+    for source in Discovery([AGENT]).find(paths, workspace):
+        if _is_agent(source) or listing_of(source.path, workspace):
             yield _at(source, workspace)
 
 

@@ -15,6 +15,7 @@ from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import Layer, Setting
 from budgetlint.core.config.unknown_keys import schema_findings
 from budgetlint.core.config.values import shown
+from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.files import change_file
 from budgetlint.core.findings import Finding
@@ -26,9 +27,9 @@ from budgetlint.core.walk import walk
 from budgetlint.core.wording import listing
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.omnicore.arguments import assigned, field_name, parse_value, with_block
-from budgetlint.runtimes.omnicore.clues import has_config_suffix, mentions_config
 from budgetlint.runtimes.omnicore.documents import BLOCKS, SCHEMA, TITLE
-from budgetlint.runtimes.omnicore.recognition import agent_configs, is_ours
+from budgetlint.runtimes.omnicore.file_types import FILE_TYPES
+from budgetlint.runtimes.omnicore.recognition import agent_configs
 from budgetlint.runtimes.omnicore.rules import check
 from budgetlint.runtimes.omnicore.settings import FIELDS, is_computed, resolve, values_of
 from budgetlint.runtimes.omnicore.tokens import TokenCounter, token_counter
@@ -206,7 +207,9 @@ def _named(folder: Path, agent: str, workspace: Workspace) -> list[Document]:
     at_line = re.fullmatch(r"(.+):([0-9]{1,9})", agent)
     path = absolute(folder / (at_line[1] if at_line else agent))
     source = workspace.read(path)
-    documents = agent_configs(source) if has_config_suffix(path) else []
+    documents = (
+        agent_configs(source) if Discovery(FILE_TYPES).may_be_ours(str(path), workspace) else []
+    )
     if at_line:
         documents = [document for document in documents if int(at_line[2]) in _lines(document)][:1]
     if not documents:
@@ -218,13 +221,8 @@ def _named(folder: Path, agent: str, workspace: Workspace) -> list[Document]:
 
 
 def _in_project(folder: Path, workspace: Workspace) -> list[Document]:
-    documents: list[Document] = []
-    for path in walk(folder):
-        if has_config_suffix(path) and workspace.is_file(path) and os.access(path, os.R_OK):
-            source = workspace.read(path)
-            if mentions_config(source):
-                documents += filter(is_ours, agent_configs(source))
-    return documents
+    sources = Discovery(FILE_TYPES).find(walk(folder), workspace)
+    return [document for source in sources for document in agent_configs(source)]
 
 
 def _lines(document: Document) -> range:

@@ -7,6 +7,7 @@ from budgetlint.core.config.document import Document
 from budgetlint.core.config.spelling import intended
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.syntax.tree import Entry, Mapping
+from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.omnicore.documents import BLOCKS, SCHEMA, TITLE, all_configs
 
 _USES_PACKAGE = re.compile(r"(?:from|import) +omnicoreagent\b|OmniCoreAgent\(")
@@ -15,6 +16,10 @@ _OWN_KEY = (
     r"\b(?:tool_offload|preserve_recent|threshold_percent|(?:context_management|memory_config)"
     r"{quote}\s*+:[\s{{]*+{quote}(?:enabled|mode|value|strategy)){quote}\s*+:"
 )
+
+
+def holds_config(source: Source, workspace: Workspace, named: bool) -> bool:
+    return any(is_ours(each) or (named and sets_no_budget(each)) for each in all_configs(source))
 
 
 def agent_configs(source: Source) -> list[Document]:

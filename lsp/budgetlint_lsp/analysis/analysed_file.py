@@ -9,7 +9,7 @@ from budgetlint.core.budget import Budget
 from budgetlint.core.config.document import Document, Slot
 from budgetlint.core.config.layers import Layer, Setting
 from budgetlint.core.errors import BudgetError, describe
-from budgetlint.core.kind import Kind
+from budgetlint.core.file_type import FileType, Region
 from budgetlint.core.syntax import tree
 from budgetlint.core.syntax.cursor import Cursor
 from budgetlint.core.syntax.source import Source, Span
@@ -58,7 +58,7 @@ class CursorPlace(NamedTuple):
 
 class AnalysedFile:
     def __init__(
-        self, kind: Kind, source: Source, workspace: Workspace, *, is_draft: bool = False
+        self, kind: FileType, source: Source, workspace: Workspace, *, is_draft: bool = False
     ) -> None:
         self.kind = kind
         self.is_draft = is_draft
@@ -85,7 +85,16 @@ class AnalysedFile:
         """A copy in which the block that is still open at the offset is closed."""
         if self.document_at(offset):
             return self
-        return self.with_source(self.kind.closed_after(self.source, offset))
+        source = self.source
+        if self.kind.editor.has_frontmatter:
+            source = Source(source.path, source.text[: source.line_end(offset)] + "\n---\n")
+        return self.with_source(source)
+
+    def _region_at(self, offset: int) -> Region | None:
+        if find := self.kind.editor.region_at:
+            return find(self.source, offset)
+        around = (each for each in self.documents if each.start <= offset <= each.end)
+        return next((Region(each, each.start, each.end) for each in around), None)
 
     def repaired(self) -> "AnalysedFile":
         """A copy without the lines that do not parse, so that they do not silence the rest."""
@@ -146,7 +155,9 @@ class AnalysedFile:
     def places(self) -> Iterator[CursorPlace]:
         """Every key and item that the schema knows, children before their parents."""
         for document in self.documents:
-            holders = [path for path, slot in document.slots.items() if self.kind.holds_tools(slot)]
+            holders = [
+                path for path, slot in document.slots.items() if "x-keys" in slot.field.schema
+            ]
             for path, slot in document.slots.items():
                 depths = (len(each) for each in holders if each == path[:-1][: len(each)])
                 if path:
@@ -157,7 +168,7 @@ class AnalysedFile:
 
     def cursor_at(self, offset: int) -> tuple[Document, Cursor] | None:
         """The word at the offset, with its path in a document that need not parse."""
-        region, text = self.kind.region_at(self.source, offset), self.source.text
+        region, text = self._region_at(offset), self.source.text
         if region is None:
             return None
         typing = region.document.syntax.typing_help()
@@ -197,7 +208,7 @@ def analyse(source: Source, workspace: Workspace) -> AnalysedFile | None:
     """The file's analysis, or None if it is not ours. One that is excluded still gets help."""
     if kind := kind_of(source, workspace):
         return AnalysedFile(kind, source, workspace)
-    draft = next((kind for kind in kinds() if kind.is_draft(source)), None)
+    draft = next((kind for kind in kinds() if kind.editor.is_draft(source)), None)
     return AnalysedFile(draft, source, workspace, is_draft=True) if draft else None
 
 

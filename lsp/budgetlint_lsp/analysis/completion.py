@@ -85,7 +85,7 @@ def _templates(source: Source, workspace: Workspace) -> dict[str, str]:
     if not _ONE_WORD.fullmatch(source.text):
         return {}
     known = kind_of(source, workspace)  # such as CLAUDE.md, which is no place for an agent
-    offered = (kind.templates(source, workspace) for kind in ([known] if known else kinds()))
+    offered = (kind.editor.templates(source, workspace) for kind in ([known] if known else kinds()))
     return {label: text for templates in offered for label, text in templates.items()}
 
 

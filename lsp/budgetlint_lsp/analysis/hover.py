@@ -3,7 +3,7 @@
 from budgetlint.core.config.layers import Setting
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.values import expected
-from budgetlint.core.instructions import InstructionsKind
+from budgetlint.core.instructions import INSTRUCTIONS_TYPE
 from budgetlint.core.syntax.source import Span
 from budgetlint_lsp.analysis.analysed_file import AnalysedFile, CursorPlace
 from budgetlint_lsp.analysis.describing import (
@@ -20,7 +20,7 @@ from budgetlint_lsp.analysis.unwritten import unwritten_settings
 
 def hover(subject: AnalysedFile, offset: int) -> tuple[Span, str] | None:
     """The key or value at the offset, and Markdown about it."""
-    if isinstance(subject.kind, InstructionsKind):
+    if subject.kind.name == INSTRUCTIONS_TYPE.name:
         first = Span(subject.source, subject.source.line_starts[0], subject.source.line_end(0))
         return (first, "\n\n".join(describe_instructions(subject))) if offset <= first.end else None
     if subject.is_draft and subject.document_at(offset):
@@ -77,7 +77,7 @@ def _about_place(
         effects += _effect(subject, place, setting) + _caveats(subject, place)
     for name, each in unwritten.items():
         effects.append(f"**In effect for {code(name)}:** {_describe(subject, place, each)}")
-    if budget and (place.is_tool_entry or subject.kind.picks_strategy(slot)):
+    if budget and (place.is_tool_entry or "x-strategy" in slot.field.schema):
         tool = place.tool or budget.tool_of(subject.setting_name(place) or "")
         effects += sample_preview(budget, tool)
     if subject.failure:

@@ -17,7 +17,7 @@ def example_of(field: Field, tools: Callable[[], list[str]]) -> object:
 def _with_own_tools(value: object, field: Field | None, tools: Callable[[], list[str]]) -> object:
     if not isinstance(value, dict) or field is None:
         return value
-    if "x-keys" in field.schema:
+    if "x-keys" in field.schema and not field.properties:
         own = {tool: limits for tool, limits in value.items() if tool in tools()}
         return own or dict(zip(tools(), value.values(), strict=False))
     members = {key: _with_own_tools(each, field.child(key), tools) for key, each in value.items()}

@@ -32,7 +32,7 @@ def test_a_walk_leaves_out_what_git_does(tmp_path):
     command = ["git", "ls-files", "-z", "--others", "--exclude-per-directory=.gitignore"]
     listed = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
     kept = {tmp_path / name for name in os.fsdecode(listed).split("\0") if name}
-    assert set(walk(tmp_path)) == kept
+    assert set(walk(tmp_path)) == set(map(str, kept))
     assert 200 < len(kept) < sum(path.is_file() for path in tmp_path.rglob("*")) - 200
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from budgetlint.core.kind import Context
+from budgetlint.core.file_type import Context
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.registry import kind_of
 from tests.support import run, write

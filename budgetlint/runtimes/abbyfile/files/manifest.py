@@ -53,6 +53,11 @@ def listing_of(path: Path, workspace: Workspace) -> Listing | None:
     return manifest.by_path.get(path) if manifest else None
 
 
+def is_listed(path: str, workspace: Workspace) -> bool:
+    manifest = workspace.above(path, _manifest_in)
+    return manifest is not None and Path(path) in manifest.by_path
+
+
 def _manifest_in(workspace: Workspace, folder: Path) -> Manifest | None:
     for path in workspace.files_named(folder, MANIFEST_NAMES):
         try:

@@ -6,9 +6,10 @@ from budgetlint.core import rules
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.config.unknown_keys import schema_findings
+from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding, Related, Rule
+from budgetlint.core.syntax.source import Source
 from budgetlint.core.wording import quote
-from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.abbyfile.files.agent import Agent
 from budgetlint.runtimes.abbyfile.files.manifest import Listing, Manifest
 from budgetlint.runtimes.abbyfile.files.unparsed_settings import check_later_documents
@@ -52,7 +53,12 @@ NAME_MISMATCH = Rule(
 _REFUSED = "so `abby build` refuses the manifest"
 
 
-def check_manifest(manifest: Manifest, workspace: Workspace) -> Iterator[Finding]:
+def manifest_documents(source: Source) -> list[Document]:
+    return [Manifest(source).document]
+
+
+def check_manifest(source: Source, context: Context) -> Iterator[Finding]:
+    manifest, workspace = Manifest(source), context.workspace
     yield from schema_findings([manifest.document])
     yield from check_later_documents(manifest.document)
     yield from _check_dependencies(manifest.document)

@@ -264,3 +264,7 @@ def _path_of(typed: str, project: str, files: WorkspaceFiles) -> Path:
     names = [name for name, _, _ in lookup.own_agents(project, files)]
     remedy = did_you_mean(typed, names) or "Give -a its `name`, or the path of its file"
     raise UsageError(f"{quote(typed)} is neither a file nor a sub-agent. {remedy}")
+
+
+def budget_of_subagent(source: Source, workspace: Workspace) -> SubagentBudget:
+    return SubagentBudget(Selection(source.path.parent), workspace, source)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from budgetlint.core import rules
 from budgetlint.core.config.document import Document, Slot
 from budgetlint.core.config.spelling import intended
+from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding, Related
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.syntax.tree import MISMATCH, Scalar, Sequence
 from budgetlint.core.wording import quote
-from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.agents import loading
 from budgetlint.runtimes.claude_code.agents.definition import (
     BUDGET,
@@ -25,8 +25,8 @@ _ALL_MCP = "mcp__*"
 _SHORT_NUMBER = re.compile(r"([0-9]{1,4})([km])", re.I)
 
 
-def check_subagent(source: Source, workspace: Workspace) -> Iterator[Finding]:
-    definition = Definition(source)
+def check_subagent(source: Source, context: Context) -> Iterator[Finding]:
+    definition, workspace = Definition(source), context.workspace
     document = definition.document
     is_own = home_of(source.path, "agents", workspace)
     plugin = None if is_own else plugin_with_agent(source.path, workspace)

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from budgetlint.core.config.config_file import ConfigFile
+from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import Layer, Setting, stack
 from budgetlint.core.config.schema import load_schema
 from budgetlint.core.syntax.source import Source
@@ -105,3 +106,7 @@ def limits_for(written: Layer, tool: str) -> dict[str, Setting]:
             for prefix in prefixes
         )
     )
+
+
+def subagent_documents(source: Source) -> list[Document]:
+    return [Definition(source).document]

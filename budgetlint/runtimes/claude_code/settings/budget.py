@@ -279,3 +279,7 @@ def _paths_as_written(document: Document, keys: KeyPath) -> list[KeyPath]:
     entries = slot.entry.value.entries if slot and isinstance(slot.entry.value, Mapping) else []
     names: Iterable[str] = (each.name for each in entries if each.name.lower() == keys[1])
     return [(SETTING, name, *keys[2:]) for name in dict.fromkeys(names)] or [keys]
+
+
+def budget_of_settings(source: Source, workspace: Workspace) -> ClaudeCodeBudget:
+    return ClaudeCodeBudget(Selection(source.path.parent), workspace, source)

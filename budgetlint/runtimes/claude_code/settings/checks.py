@@ -1,18 +1,34 @@
-"""Checks one settings file."""
+"""Checks a settings file, or the list of MCP servers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from budgetlint.core.config.document import Document
+from budgetlint.core.config.mixed_keys import mixed_file_findings
+from budgetlint.core.config.schema import load_schema
+from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding
+from budgetlint.core.syntax.json_syntax import JSON
 from budgetlint.core.syntax.source import Source
-from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.hook.handlers import COMMAND
 from budgetlint.runtimes.claude_code.hook.rules import check_duplicates, check_hook
 from budgetlint.runtimes.claude_code.settings.budget import checked_budget
-from budgetlint.runtimes.claude_code.settings.file import SettingsFile, names_a_budget
+from budgetlint.runtimes.claude_code.settings.file import SCHEMA, SettingsFile, names_a_budget
 
 
-def check_settings(source: Source, workspace: Workspace) -> Iterator[Finding]:
-    file = SettingsFile(source)
+def settings_documents(source: Source) -> list[Document]:
+    return [Document(source, JSON, SCHEMA)]
+
+
+def mcp_documents(source: Source) -> list[Document]:
+    return [Document(source, JSON, load_schema("claude_mcp"))]
+
+
+def mcp_findings(source: Source) -> Iterable[Finding]:
+    return mixed_file_findings(mcp_documents(source)[0])
+
+
+def check_settings(source: Source, context: Context) -> Iterator[Finding]:
+    file, workspace = SettingsFile(source), context.workspace
     has_hook = any(file.handlers.values()) if file.is_readable else COMMAND in source.text
     if not (file.is_readable or has_hook or source.too_large or names_a_budget(source)):
         return  # broken, but not a budget

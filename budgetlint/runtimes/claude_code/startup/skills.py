@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import Layer
 from budgetlint.core.config.schema import load_schema
 from budgetlint.core.handshake import LoadedText
@@ -136,3 +137,7 @@ def _listing_budget(settings: Layer) -> tuple[int, str]:
     fraction = settings["skillListingBudgetFraction"].value
     origin = f"skillListingBudgetFraction of {fraction}, if the window is 200K"
     return round(fraction * _WINDOW_TOKENS * BYTES_PER_TOKEN), origin
+
+
+def skill_documents(source: Source) -> list[Document]:
+    return [Skill(source.path.parent.name, source).document]

@@ -5,6 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import budgetlint
+from budgetlint.core.file_type import Context
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.claude_code.agents.checks import check_subagent
@@ -217,5 +218,5 @@ TEXT = st.lists(st.sampled_from([*"a1 :#\"'\\>|-[\t", "null", "\n  ", "\n"]), ma
 @example("a", ">\n  a\n   b", '""')
 def test_the_short_cut_hides_no_finding(name, description, tools):
     text = f"---\nname: a{name}\ndescription: {description}\ntools: a{tools}\n---\n"
-    whole = check_subagent(Source(absolute(AGENT), text), Workspace())
+    whole = check_subagent(Source(absolute(AGENT), text), Context(Workspace(), {}))
     assert len(budgetlint.lint_text(text, AGENT)) == len(list(whole))

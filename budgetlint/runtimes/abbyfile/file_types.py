@@ -1,0 +1,64 @@
+"""Abbyfile's three types of file."""
+
+import re
+
+from budgetlint.core.file_type import OPENING_DASHES, EditorHelp, FileType
+from budgetlint.core.lazy import Lazy
+from budgetlint.core.syntax.source import Source
+from budgetlint.core.workspace import Workspace
+from budgetlint.runtimes.abbyfile.files.manifest import MANIFEST_NAMES, is_listed
+from budgetlint.runtimes.abbyfile.frontmatter.delimiters import is_one_plain_block, looks_like_agent
+
+_HAS_BUDGET = r"(?m)^\ufeff?(context_budget|memory_limits)(\.\w+)?[ \t]*:"
+
+
+def _is_overrides(source: Source, workspace: Workspace, named: bool) -> bool:
+    if source.path.name == "config.yaml" and source.path.parent.parent.name == ".abbyfile":
+        return True
+    return named and re.search(_HAS_BUDGET, source.text) is not None
+
+
+AGENT = FileType(
+    "agent",
+    patterns=("*.md", "*.markdown"),
+    starts_with=OPENING_DASHES,
+    confirm=lambda source, workspace, named: looks_like_agent(source.text),
+    is_listed=is_listed,
+    gives_way=lambda source, workspace: is_one_plain_block(source.text),
+    documents=Lazy("abbyfile.checks:agent_documents"),
+    check=Lazy("abbyfile.checks:check_agent"),
+    budget=Lazy("abbyfile.budget:budget_of_agent"),
+    cross_file_rules=frozenset({"shadowed-override"}),
+    checks_policy=True,
+    editor=EditorHelp(
+        has_frontmatter=True,
+        templates=Lazy("abbyfile.frontmatter.drafts:templates_for"),
+        is_draft=Lazy("abbyfile.frontmatter.drafts:is_draft"),
+    ),
+)
+MANIFEST = FileType(
+    "manifest",
+    patterns=MANIFEST_NAMES,
+    documents=Lazy("abbyfile.rules.manifest:manifest_documents"),
+    check=Lazy("abbyfile.rules.manifest:check_manifest"),
+)
+OVERRIDES = FileType(
+    "overrides",
+    patterns=("*.yaml", "*.yml"),
+    confirm=_is_overrides,
+    documents=Lazy("abbyfile.checks:overrides_documents"),
+    check=Lazy("abbyfile.checks:check_overrides"),
+    budget=Lazy("abbyfile.budget:budget_of_overrides"),
+    cross_file_rules=frozenset(
+        {
+            "byte-cap-too-small",
+            "eager-prompt-too-long",
+            "inline-large-cap",
+            "over-policy",
+            "preview-exceeds-cap",
+            "spill-fills-memory",
+        }
+    ),
+    checks_policy=True,
+)
+FILE_TYPES = (AGENT, MANIFEST, OVERRIDES)

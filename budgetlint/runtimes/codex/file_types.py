@@ -1,0 +1,49 @@
+"""Codex's types of file: its config files, and the AGENTS.md of a repository that uses it."""
+
+import re
+
+from budgetlint.core.file_type import FileType
+from budgetlint.core.instructions import INSTRUCTIONS_TYPE, near_marker
+from budgetlint.core.lazy import Lazy
+from budgetlint.core.syntax.source import Source
+from budgetlint.core.workspace import Workspace
+from budgetlint.runtimes.codex import places
+
+_LIMIT_NAMES = r"tool_output_token_limit|project_doc_|model_context_window|model_auto_compact_"
+_is_near_codex_folder = near_marker([places.FOLDER])
+
+
+def _is_config(source: Source, workspace: Workspace, named: bool) -> bool:
+    path = source.path
+    if places.is_role_file(path):
+        return places.is_own_folder(path.parent.parent, workspace) and _has_limit(source)
+    if not path.name.endswith(places.CONFIG):
+        return False
+    return places.is_own_folder(path.parent, workspace) or (named and _has_limit(source))
+
+
+def _has_limit(source: Source) -> bool:
+    return bool(re.search(_LIMIT_NAMES, source.text))
+
+
+def _is_project_instructions(source: Source, workspace: Workspace, named: bool) -> bool:
+    is_users = places.is_own_folder(source.path.parent, workspace)
+    return not is_users and _is_near_codex_folder(source, workspace, named)
+
+
+CONFIG = FileType(
+    "codex-config",
+    patterns=("*.toml",),
+    confirm=_is_config,
+    documents=Lazy("codex.checks:config_documents"),
+    check=Lazy("codex.checks:check_config"),
+    budget=Lazy("codex.checks:budget_of_config"),
+    cross_file_rules=frozenset({"clamped-value", "no-effect", "missing-key"}),
+)
+INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
+    patterns=places.INSTRUCTIONS,
+    confirm=_is_project_instructions,
+    check=Lazy("codex.checks:check_instructions"),
+    budget=Lazy("codex.checks:budget_of_instructions"),
+)
+FILE_TYPES = (CONFIG, INSTRUCTIONS)

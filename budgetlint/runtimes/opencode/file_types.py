@@ -1,0 +1,40 @@
+"""OpenCode's types of file: its settings, its agents, and the instructions that it loads."""
+
+import re
+
+from budgetlint.core.file_type import EditorHelp, FileType
+from budgetlint.core.instructions import INSTRUCTIONS_TYPE, near_marker
+from budgetlint.core.lazy import Lazy
+from budgetlint.core.syntax.source import Source
+from budgetlint.core.workspace import Workspace
+from budgetlint.runtimes.opencode import places
+
+
+def _sets_steps(source: Source, workspace: Workspace, named: bool) -> bool:
+    return bool(re.search(r"(?im)^(max[-_]?)?steps?[ \t]*:", source.text))
+
+
+CONFIG = FileType(
+    "opencode-config",
+    patterns=(*places.FILE_NAMES, f".config/opencode/{places.OLD_USER_FILE_NAME}"),
+    documents=Lazy("opencode.checks:config_documents"),
+    check=Lazy("opencode.checks:check_config"),
+    budget=Lazy("opencode.budget:OpenCodeBudget.of_file"),
+    cross_file_rules=frozenset({"no-effect", "endless-compaction"}),
+)
+AGENT = FileType(
+    "opencode-agent",
+    patterns=("*.md",),
+    below=(".opencode/agent", ".opencode/agents"),
+    confirm=_sets_steps,
+    documents=Lazy("opencode.checks:agent_documents"),
+    check=Lazy("opencode.checks:check_agent"),
+    budget=Lazy("opencode.budget:OpenCodeBudget.of_file"),
+    editor=EditorHelp(has_frontmatter=True),
+)
+INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
+    patterns=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
+    confirm=near_marker(places.MARKERS),
+    budget=Lazy("opencode.checks:budget_of_instructions"),
+)
+FILE_TYPES = (CONFIG, AGENT, INSTRUCTIONS)
