@@ -12,7 +12,7 @@ from tests.releases.record import ROOT_MARK
 from tests.support import ROOT, run, write
 from tests.test_public_surface import PARSERS, surface
 
-RELEASES = ["eaa449e"]
+RELEASES = ["eaa449e", "5054c51"]
 MAY_DIFFER = {"message", "saved_at", "expired"}
 """Wording is not promised, and times depend on when the test runs."""
 
