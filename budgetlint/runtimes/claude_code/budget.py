@@ -24,7 +24,7 @@ def _names_settings(typed: str, folder: Path, workspace: Workspace) -> bool:
 def agent_file(agent_type: str, project: str, workspace: Workspace) -> str | None:
     """The file that defines the sub-agent which a hook event names."""
     from budgetlint.runtimes.claude_code.agents.lookup import find_agent
-    from budgetlint.runtimes.claude_code.agents.workspace_files import WorkspaceFiles
+    from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 
     found = find_agent(agent_type, project, WorkspaceFiles(workspace))
     return found[0] if found else None

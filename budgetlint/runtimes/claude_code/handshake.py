@@ -12,8 +12,8 @@ from budgetlint.runtimes.claude_code.agents import lookup
 from budgetlint.runtimes.claude_code.agents.budget import SubagentBudget
 from budgetlint.runtimes.claude_code.agents.budget_checks import memory_turned_off_by
 from budgetlint.runtimes.claude_code.agents.definition import MOST_SKILLS, Definition
-from budgetlint.runtimes.claude_code.agents.plugins import Plugin, installed_plugins
-from budgetlint.runtimes.claude_code.agents.workspace_files import WorkspaceFiles
+from budgetlint.runtimes.claude_code.plugins import Plugin, installed_plugins
+from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
 from budgetlint.runtimes.claude_code.startup import memory
 from budgetlint.runtimes.claude_code.startup.instructions import LoadedInstructions

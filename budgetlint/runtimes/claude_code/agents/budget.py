@@ -38,7 +38,7 @@ from budgetlint.runtimes.claude_code.agents.location import (
     plugin_with_agent,
     project_of,
 )
-from budgetlint.runtimes.claude_code.agents.workspace_files import WorkspaceFiles
+from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
 from budgetlint.runtimes.claude_code.settings.precedence import WINDOW_VARIABLE
 from budgetlint.runtimes.claude_code.settings.values import meant_value

@@ -18,8 +18,6 @@ from budgetlint.runtimes.claude_code.agents.definition import (
     tool_in,
 )
 from budgetlint.runtimes.claude_code.agents.location import project_of
-from budgetlint.runtimes.claude_code.agents.plugins import Plugin
-from budgetlint.runtimes.claude_code.agents.workspace_files import WorkspaceFiles
 from budgetlint.runtimes.claude_code.hook.handlers import COMMAND, our_handlers
 from budgetlint.runtimes.claude_code.hook.limits import CAPS
 from budgetlint.runtimes.claude_code.hook.rules import (
@@ -27,6 +25,8 @@ from budgetlint.runtimes.claude_code.hook.rules import (
     HOOKS_OFF,
     remedy_for,
 )
+from budgetlint.runtimes.claude_code.plugins import Plugin
+from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget, checked_budget
 from budgetlint.runtimes.claude_code.settings.precedence import WINDOW_VARIABLE
 from budgetlint.runtimes.claude_code.tools import BUILT_IN, family_of, keys_for

@@ -9,8 +9,8 @@ from budgetlint.core.config.schema import load_schema
 from budgetlint.core.syntax.source import Source
 from budgetlint.runtimes.claude_code.agents.frontmatter import body_of
 from budgetlint.runtimes.claude_code.agents.lenient_yaml import frontmatter_document
-from budgetlint.runtimes.claude_code.agents.plugins import Plugin
 from budgetlint.runtimes.claude_code.hook.limits import TOOL_FIELDS
+from budgetlint.runtimes.claude_code.plugins import Plugin
 from budgetlint.runtimes.claude_code.tools import keys_for
 
 SCHEMA = load_schema("claude_agent")

@@ -9,7 +9,7 @@ from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.agents.frontmatter import simple_fields
 from budgetlint.runtimes.claude_code.agents.location import home_of, link_targets, plugin_with_agent
-from budgetlint.runtimes.claude_code.agents.workspace_files import WorkspaceFiles
+from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 
 _OPENS_FRONTMATTER = re.compile(r"\ufeff?\s*---[ \t]*[\r\n]")
 _FREE_TEXT_KEYS = frozenset({"name", "description", "tools", "disallowedTools", "model", "color"})

@@ -1,6 +1,6 @@
 """Finds a Markdown file's frontmatter, and reads the simplest kind without a YAML parser.
 
-The hook loads this on every call in a sub-agent, and the linter runs it on every agent and skill.
+The linter runs it on every agent and skill.
 """
 
 import re

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.claude_code.agents.plugins import (
+from budgetlint.runtimes.claude_code.plugins import (
     MANIFEST_FOLDER,
     Plugin,
     plugins_declared_in,
 )
-from budgetlint.runtimes.claude_code.agents.workspace_files import WorkspaceFiles
+from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 
 
 def home_of(path: Path, subfolder: str, workspace: Workspace) -> Path | None:

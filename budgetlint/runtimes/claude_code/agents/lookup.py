@@ -3,19 +3,18 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from budgetlint.runtimes.claude_code.agents.files import Files
 from budgetlint.runtimes.claude_code.agents.frontmatter import name_in
-from budgetlint.runtimes.claude_code.agents.plugins import (
+from budgetlint.runtimes.claude_code.plugins import (
     Plugin,
     installed_plugins,
     markdown_in,
     plugins_declared_in,
 )
+from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 
 
-def find_agent(agent_type: str, project: str, files: Files | None = None) -> tuple[str, str] | None:
+def find_agent(agent_type: str, project: str, files: WorkspaceFiles) -> tuple[str, str] | None:
     """The path and text of a sub-agent's file. The frontmatter's `name` decides, not the file's."""
-    files = files or Files()
     plugin_name, is_scoped, _ = agent_type.partition(":")
     if is_scoped:
         plugins = (each for each in reachable_plugins(project, files) if each.name == plugin_name)
@@ -25,7 +24,7 @@ def find_agent(agent_type: str, project: str, files: Files | None = None) -> tup
     return next(((path, text) for name, path, text in agents if name == agent_type), None)
 
 
-def agents_called(typed: str, project: str, files: Files) -> dict[str, str]:
+def agents_called(typed: str, project: str, files: WorkspaceFiles) -> dict[str, str]:
     """The paths, by type, of what a user may mean. A plugin's name can be left out."""
     if found := find_agent(typed, project, files):
         return {typed: found[0]}
@@ -33,7 +32,9 @@ def agents_called(typed: str, project: str, files: Files) -> dict[str, str]:
     return {name: path for name, path, _ in agents if name.endswith(f":{typed}")}
 
 
-def own_agents(project: str, files: Files, sought: str = "") -> Iterator[tuple[str, str, str]]:
+def own_agents(
+    project: str, files: WorkspaceFiles, sought: str = ""
+) -> Iterator[tuple[str, str, str]]:
     """Type, path and text of the project's and the user's sub-agents, the strongest first.
 
     For speed, a file named after the `sought` type comes first, and those that lack it not at all.
@@ -48,7 +49,9 @@ def own_agents(project: str, files: Files, sought: str = "") -> Iterator[tuple[s
                 yield name, path, text
 
 
-def plugin_agents(plugins: Iterable[Plugin], files: Files) -> Iterator[tuple[str, str, str]]:
+def plugin_agents(
+    plugins: Iterable[Plugin], files: WorkspaceFiles
+) -> Iterator[tuple[str, str, str]]:
     """Type, path and text of each of these plugins' sub-agents."""
     for plugin in plugins:
         for path in markdown_in(plugin.agent_paths, files):
@@ -56,7 +59,7 @@ def plugin_agents(plugins: Iterable[Plugin], files: Files) -> Iterator[tuple[str
                 yield plugin.agent_type(path, name_in(text)), path, text
 
 
-def reachable_plugins(project: str, files: Files) -> Iterator[Plugin]:
+def reachable_plugins(project: str, files: WorkspaceFiles) -> Iterator[Plugin]:
     """The installed ones, then the project's own, which its author loads with `--plugin-dir`."""
     yield from (plugin for _, plugin in installed_plugins(project, files))
     for folder in files.project_folders(project):

@@ -88,7 +88,7 @@ def _is_memory(path: Path, workspace: Workspace) -> bool:
         return True
     if path.parent.name == "memory" and home_of(path, "projects", workspace):
         return True
-    from budgetlint.runtimes.claude_code.agents.workspace_files import WorkspaceFiles
+    from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
     from budgetlint.runtimes.claude_code.settings.budget import checked_budget
     from budgetlint.runtimes.claude_code.startup.memory import session_memory_folder
 

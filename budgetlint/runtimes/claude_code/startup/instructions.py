@@ -9,8 +9,8 @@ from budgetlint.core.syntax.gitignore import Patterns
 from budgetlint.core.syntax.source import BOM, display_path
 from budgetlint.core.workspace import absolute
 from budgetlint.runtimes.claude_code.agents.frontmatter import body_start, frontmatter_of
-from budgetlint.runtimes.claude_code.agents.workspace_files import WorkspaceFiles
 from budgetlint.runtimes.claude_code.places import managed_folder
+from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
 from budgetlint.runtimes.claude_code.startup.limits import SKIPPED_ABOVE_BYTES
 from budgetlint.runtimes.claude_code.startup.markdown import imports_in, loaded_text

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.agents.location import project_of
-from budgetlint.runtimes.claude_code.agents.workspace_files import WorkspaceFiles
+from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 
 SKILL_FILE, MEMORY_FILE = "SKILL.md", "MEMORY.md"
 DESCRIPTION_CAP = "skillListingMaxDescChars"

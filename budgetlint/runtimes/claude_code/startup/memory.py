@@ -11,9 +11,9 @@ from budgetlint.core.findings import Finding
 from budgetlint.core.handshake import LoadedText
 from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.wording import count
-from budgetlint.runtimes.claude_code.agents.files import Files
 from budgetlint.runtimes.claude_code.agents.frontmatter import body_start
 from budgetlint.runtimes.claude_code.places import main_checkout
+from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.startup.limits import MEMORY_FILE
 from budgetlint.runtimes.claude_code.startup.markdown import loaded_ranges
 
@@ -59,7 +59,7 @@ def check_memory(source: Source) -> Iterator[Finding]:
         )
 
 
-def loaded_memory(folder: str | None, files: Files) -> list[LoadedText]:
+def loaded_memory(folder: str | None, files: WorkspaceFiles) -> list[LoadedText]:
     if not folder or not (text := files.text(os.path.join(folder, MEMORY_FILE))):
         return []
     size, cut = loaded_part(text)
@@ -67,7 +67,7 @@ def loaded_memory(folder: str | None, files: Files) -> list[LoadedText]:
     return [LoadedText("memory", Path(folder, MEMORY_FILE), size, lost)]
 
 
-def session_memory_folder(project: str, chosen: str | None, files: Files) -> str | None:
+def session_memory_folder(project: str, chosen: str | None, files: WorkspaceFiles) -> str | None:
     """A session's memory folder: `chosen` (`autoMemoryDirectory`), or one in the user's folder."""
     if chosen and chosen.startswith("~/"):
         return files.home and os.path.normpath(os.path.join(files.home, chosen[2:]))
@@ -77,7 +77,9 @@ def session_memory_folder(project: str, chosen: str | None, files: Files) -> str
     return files.user_folder and os.path.join(files.user_folder, "projects", name, "memory")
 
 
-def agent_memory_folder(scope: str, agent_type: str, project: str, files: Files) -> str | None:
+def agent_memory_folder(
+    scope: str, agent_type: str, project: str, files: WorkspaceFiles
+) -> str | None:
     home = files.user_folder if scope == "user" else os.path.join(project, ".claude")
     folder = "agent-memory-local" if scope == "local" else "agent-memory"
     return home and os.path.join(home, folder, agent_type.replace(":", "-"))

@@ -12,10 +12,10 @@ from budgetlint.core.config.schema import load_schema
 from budgetlint.core.handshake import LoadedText
 from budgetlint.core.output.tokens import BYTES_PER_TOKEN
 from budgetlint.core.syntax.source import Source
-from budgetlint.runtimes.claude_code.agents.files import Files
 from budgetlint.runtimes.claude_code.agents.frontmatter import body_of
 from budgetlint.runtimes.claude_code.agents.lenient_yaml import frontmatter_document
-from budgetlint.runtimes.claude_code.agents.plugins import Plugin, markdown_in
+from budgetlint.runtimes.claude_code.plugins import Plugin, markdown_in
+from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.startup.limits import DESCRIPTION_CAP, SKILL_FILE
 
 SCHEMA = load_schema("claude_skill")
@@ -57,7 +57,7 @@ class _Entry(NamedTuple):
     cut: str
 
 
-def skills_of(project: str, plugins: Iterable[Plugin], files: Files) -> dict[str, Skill]:
+def skills_of(project: str, plugins: Iterable[Plugin], files: WorkspaceFiles) -> dict[str, Skill]:
     """The skills by name. The user's beats the project's, and a skill beats a command."""
     homes = [os.path.join(folder, ".claude") for folder in files.project_folders(project)]
     homes = [*filter(None, [files.user_folder]), *homes]
@@ -76,7 +76,9 @@ def skills_of(project: str, plugins: Iterable[Plugin], files: Files) -> dict[str
     return skills
 
 
-def _skill_files(prefix: str, folders: list[str], files: Files) -> Iterator[tuple[str, str]]:
+def _skill_files(
+    prefix: str, folders: list[str], files: WorkspaceFiles
+) -> Iterator[tuple[str, str]]:
     for folder in folders:
         children = files.children(folder)
         is_one_skill = prefix and SKILL_FILE in children
@@ -84,7 +86,9 @@ def _skill_files(prefix: str, folders: list[str], files: Files) -> Iterator[tupl
             yield prefix + os.path.basename(own), os.path.join(own, SKILL_FILE)
 
 
-def _command_files(prefix: str, paths: list[str], files: Files) -> Iterator[tuple[str, str]]:
+def _command_files(
+    prefix: str, paths: list[str], files: WorkspaceFiles
+) -> Iterator[tuple[str, str]]:
     for listed in paths:
         for path in markdown_in([listed], files):
             below = os.path.basename(path) if path == listed else os.path.relpath(path, listed)

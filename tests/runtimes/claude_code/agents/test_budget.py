@@ -3,7 +3,9 @@ import json
 import pytest
 
 import budgetlint
+from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.agents.lookup import find_agent
+from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from tests.runtimes.claude_code.agents.support import AGENT, PLUGIN, lint, subagent
 from tests.support import commit, run, write
 
@@ -70,8 +72,10 @@ def test_the_nearest_agent_wins_and_plugins_are_scoped(project, home):
         "kit:deep:y": home / "kit/agents/deep/y.md",
     }
     for agent_type, path in expected.items():
-        assert find_agent(agent_type, str(project / "src"))[0] == str(path)
-    assert find_agent("other:a", str(project)) is None
+        assert find_agent(agent_type, str(project / "src"), WorkspaceFiles(Workspace()))[0] == str(
+            path
+        )
+    assert find_agent("other:a", str(project), WorkspaceFiles(Workspace())) is None
 
 
 def test_the_policy_judges_written_caps():

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from budgetlint.runtimes.claude_code.agents.files import Files
+from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 
 MANIFEST_FOLDER = ".claude-plugin"
 
@@ -36,12 +36,12 @@ class Plugin:
         return ":".join([self.name, *subfolders, name or os.path.basename(path)[: -len(".md")]])
 
 
-def markdown_in(paths: list[str], files: Files) -> Iterator[str]:
+def markdown_in(paths: list[str], files: WorkspaceFiles) -> Iterator[str]:
     for path in paths:
         yield from [path] if path.endswith(".md") else files.markdown_under(path)
 
 
-def plugins_declared_in(folder: str, files: Files) -> list[Plugin]:
+def plugins_declared_in(folder: str, files: WorkspaceFiles) -> list[Plugin]:
     """The folder itself if it has a manifest, and what its marketplace keeps in local folders."""
     own = _manifest(folder, files)
     plugins = [Plugin(folder, own)] if own else []
@@ -53,7 +53,7 @@ def plugins_declared_in(folder: str, files: Files) -> list[Plugin]:
     return plugins
 
 
-def installed_plugins(project: str, files: Files) -> Iterator[tuple[str, Plugin]]:
+def installed_plugins(project: str, files: WorkspaceFiles) -> Iterator[tuple[str, Plugin]]:
     """The user's plugins that a session in this project can have, each with its `name@market`."""
     if not files.user_folder:
         return
@@ -68,7 +68,7 @@ def installed_plugins(project: str, files: Files) -> Iterator[tuple[str, Plugin]
                 break
 
 
-def _manifest(root: str, files: Files) -> dict[str, object]:
+def _manifest(root: str, files: WorkspaceFiles) -> dict[str, object]:
     return files.json_object(os.path.join(root, MANIFEST_FOLDER, "plugin.json"))
 
 

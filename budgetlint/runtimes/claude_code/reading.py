@@ -1,0 +1,51 @@
+"""Reads the files that define sub-agents, skills and plugins. A bad file counts as empty."""
+
+import json
+import os
+from pathlib import Path
+
+from budgetlint.core.workspace import Workspace
+
+
+class WorkspaceFiles:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.home = str(workspace.home) if workspace.home else None
+        moved = workspace.environ.get("CLAUDE_CONFIG_DIR")
+        self.config_folder = moved and os.path.abspath(moved)
+
+    @property
+    def user_folder(self) -> str | None:
+        """`~/.claude`, or None where the user's files are not to be read."""
+        return self.config_folder or (self.home and os.path.join(self.home, ".claude"))
+
+    def text(self, path: str) -> str:
+        """A file's text. Empty if it cannot be read."""
+        try:
+            return self.workspace.read(Path(path)).text
+        except (OSError, ValueError):  # ValueError: a NUL in a path that a manifest gave
+            return ""
+
+    def children(self, folder: str) -> list[str]:
+        return self.workspace.children(Path(folder))
+
+    def markdown_under(self, folder: str) -> list[str]:
+        return list(map(str, self.workspace.files_under(Path(folder), ".md")))
+
+    def json_object(self, path: str) -> dict[str, object]:
+        """A JSON file's object. Empty if the file is missing or broken."""
+        try:
+            value = json.loads(self.text(path).removeprefix("\ufeff") or "{}")
+        except (ValueError, RecursionError):
+            return {}
+        return value if isinstance(value, dict) else {}
+
+    def project_folders(self, start: str) -> list[str]:
+        """From where a session starts up to its repository's root. Outside one, only the start."""
+        folders = [os.path.abspath(start)]
+        while not self.workspace.exists(Path(folders[-1], ".git")):
+            parent = os.path.dirname(folders[-1])
+            if parent == folders[-1] or self.home in (parent, folders[-1]):
+                return folders[:1]
+            folders.append(parent)
+        return folders
