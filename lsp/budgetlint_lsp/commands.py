@@ -1,4 +1,4 @@
-"""The commands that a client can run: listing a budget's tools, and previewing a log under it."""
+"""The commands that a client can run: explain a rule, list a budget's tools, preview a log."""
 
 import asyncio
 import logging
@@ -13,6 +13,7 @@ from budgetlint.core.errors import BudgetError
 from budgetlint.lint.secrets import masked_text, without_secrets
 from budgetlint.runtimes.registry import kind_of
 from budgetlint_lsp.analysis import preview
+from budgetlint_lsp.convert import EXPLAIN
 from budgetlint_lsp.session import Session, local_path
 
 _NO_BUDGET = "This file holds no budget, or several. Open an agent or settings, and try again."
@@ -20,6 +21,15 @@ _NO_BUDGET = "This file holds no budget, or several. Open an agent or settings, 
 
 def add_commands(server: LanguageServer, session: Session) -> None:
     logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_fault)
+
+    @server.command(EXPLAIN)
+    def explain_rule(name: str) -> None:
+        from budgetlint.lint.catalogue import all_rules  # It imports every runtime's checks.
+
+        if not (rule := all_rules().get(name)):
+            raise _refusal("There is no such rule.")
+        text = f"{rule.summary}. {rule.harm} For examples, run `budgetlint --explain {name}`."
+        server.window_show_message(types.ShowMessageParams(types.MessageType.Info, text))
 
     @server.command("budgetlint.tools")
     def list_tools(uri: str) -> list[str]:

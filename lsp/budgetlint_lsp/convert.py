@@ -14,6 +14,7 @@ from budgetlint_lsp.session import View
 
 FIX_ALL = "source.fixAll.budgetlint"
 APPLY = "budgetlint.apply"
+EXPLAIN = "budgetlint.explain"
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
@@ -86,6 +87,9 @@ def completion_item(
 
 
 def code_action(view: View, action: Action, kind: str) -> types.CodeAction:
+    if action.finding and not action.fix.edits:
+        explain = types.Command(action.fix.title, EXPLAIN, arguments=[action.finding.rule])
+        return types.CodeAction(title=explain.title, kind=kind, command=explain)
     return types.CodeAction(
         title=action.fix.title,
         kind=kind,
@@ -97,7 +101,7 @@ def code_action(view: View, action: Action, kind: str) -> types.CodeAction:
 
 def command(action: types.CodeAction) -> types.Command:
     """An action as a command, for a client that takes no edit inside an action."""
-    return types.Command(action.title, APPLY, arguments=[action.edit])
+    return action.command or types.Command(action.title, APPLY, arguments=[action.edit])
 
 
 def document_symbol(view: View, symbol: Symbol) -> types.DocumentSymbol:

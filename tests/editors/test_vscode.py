@@ -260,6 +260,37 @@ def test_shows_a_hint_and_a_hover(launch, project, home):
     code.wait_for(".view-line", re.compile(r"context_budget:.*head_lines\s→\s7\s"))
 
 
+def test_completes_a_sub_agent_and_settings_and_previews_the_active_log(launch, project):
+    auditor, settings = ".claude/agents/auditor.md", ".claude/settings.json"
+    log = "".join(f"step {n}\n" for n in range(9000))
+    write(project, {auditor: "---\nname: auditor\ndescription: Audits\n---\n", "build.log": log})
+    write(project, {settings: '{\n  "model": "opus",\n  "env": {}\n}\n'})
+    code = launch()
+    code.open(auditor)
+    code.go_to(3, 20)
+    code.keys.type("\ncontext_b")
+    code.complete("context_budget")
+    code.keys.type("max_output_b")
+    code.complete("max_output_bytes")
+    code.keys.type("4096")
+    code.save()
+    wait_for_file(project / auditor, "context_budget:\n  max_output_bytes: 4096\n---")
+
+    code.open(settings)
+    code.go_to(2, 19)
+    code.keys.type("\nbashOutputMax")
+    code.complete("bashOutputMaxChars")
+    code.keys.type("5000")
+    code.save()
+    wait_for_file(project / settings, '"bashOutputMaxChars": 5000,\n  "env"')
+
+    code.pick(">View: Split Editor Right", "Split Editor Right")
+    code.open("build.log")
+    code.pick(">budgetlint: Preview", "Preview a Log")
+    code.wait_for(".quick-input-list .monaco-list-row", "bash").click()
+    code.wait_for(".view-line", "<persisted-output>")
+
+
 def test_a_quoted_value_is_no_link_in_a_notification(launch, project):
     write(project, {"a.md": agent('context_budget:\n  on_overflow: "[go](command:x)"\n')})
     code = launch()

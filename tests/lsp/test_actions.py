@@ -39,6 +39,20 @@ def test_suppresses_on_the_line(editor, newline):
     assert file.rules == ["invalid-type"]
 
 
+def test_where_there_is_no_fix_the_first_action_explains_and_hides_nothing(editor):
+    file = editor.open("a.md", agent("context_budget:\n  head_‸lines: many\n"))
+    explain, suppress = file.actions(["quickfix"])
+    assert (explain.edit, suppress.title) == (None, "Suppress invalid-type on this line")
+    editor.command("explain", *explain.command.arguments)
+    assert "budgetlint --explain invalid-type" in editor.client.messages[-1].message
+
+
+@pytest.mark.parametrize(("name", "offered"), [("opencode.json", False), ("opencode.jsonc", True)])
+def test_no_comment_is_written_where_an_editor_would_underline_it(editor, name, offered):
+    file = editor.open(name, '{\n"tool_output": {"max_‸line": 5}\n}')
+    assert any("Suppress" in each.title for each in file.actions(["quickfix"])) == offered
+
+
 def test_fix_all_and_the_quick_fixes_match_the_command_line(editor, project):
     write(project, faulty_files())
     findings = json.loads(run("budgetlint", "--format", "json", "--verbose").stdout)

@@ -159,3 +159,10 @@ def test_hover_needs_no_home(project, monkeypatch):
     write(project, {".claude/settings.local.json": '{"bashOutputMaxChars": 5000}'})
     source = Source(project / ".claude/settings.json", '{"bashOutputMaxChars": 9000}')
     assert "settings.local.json:1" in hover(analyse(source, Workspace()), 3)[1]
+
+
+def test_a_key_that_carries_the_hint_of_an_override_leads_to_it(editor):
+    config = editor.home / ".abbyfile/a/config.yaml"
+    write(editor.home, {config: "context_budget:\n  head_lines: 7\n"})
+    file = editor.open("a.md", agent("context_‸budget:\n  tail_lines: 5\n"))
+    assert file.definitions() == [(config.as_uri(), 2)]

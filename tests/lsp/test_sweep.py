@@ -127,7 +127,8 @@ def sweep(editor, name):
             file.cursor = file.positions.position(node.start)
             file.hover(), file.definitions()
     everywhere = file.positions.range(0, len(text))
-    results = [file.edited(each.edit.changes[file.uri]) for each in file.actions(span=everywhere)]
+    edits = [action.edit for action in file.actions(span=everywhere) if action.edit]
+    results = [file.edited(edit.changes[file.uri]) for edit in edits]
     for marked in (each for root in roots for each in cursors_for_completion(text, root)):
         file.change(marked)
         results += [file.completed(item).replace("‸", "") for item in file.completions().values()]

@@ -18,6 +18,8 @@ _MOST_FINDINGS_WITH_ACTIONS = 50
 
 
 class Action(NamedTuple):
+    """A code action. One whose fix has no edits explains the finding's rule."""
+
     fix: Fix
     finding: Finding | None = None
     preferred: bool = False
@@ -51,8 +53,7 @@ class Checker:
         except (BudgetError, OSError) as error:
             self.findings = self._first_check(_WithoutOptions(workspace))
             message, remedy = str(error).rstrip("."), "Until then, the default options apply"
-            is_cause = source.path.name in OPTION_FILES and source.path.name in message
-            if self._kind or is_cause:
+            if self._kind or source.path.name in OPTION_FILES:
                 self.findings.insert(0, Finding("", "error", Span(source, 0, 0), message, remedy))
         self.fixable = sum(finding.fix is not None for finding in self.findings)
 
@@ -82,9 +83,15 @@ class Checker:
         here.sort(key=lambda each: not each.span.start <= start <= each.span.end)
         yield from (Action(each.fix, each, preferred=True) for each in here if each.fix)
         distinct = {(each.rule, each.span.line): each for each in here if each.rule}
-        for finding in list(distinct.values())[:_MOST_FINDINGS_WITH_ACTIONS]:
-            if self._kind and (edit := self._linter.suppressing_edit(finding, self._kind)):
-                yield Action(Fix(f"Suppress {finding.rule} on this line", (edit,)), finding)
+        findings = list(distinct.values())[:_MOST_FINDINGS_WITH_ACTIONS]
+        # Editors preselect the first action, and a hasty Enter must not hide a fault.
+        if not any(each.fix or each.alternatives for each in here):
+            yield from (Action(Fix(f"Explain {each.rule}", ()), each) for each in findings)
+        # Editors underline a comment in a `.json` file, even where the runtime allows one.
+        if self._kind and self._source.path.suffix.lower() != ".json":
+            for finding in findings:
+                if edit := self._linter.suppressing_edit(finding, self._kind):
+                    yield Action(Fix(f"Suppress {finding.rule} on this line", (edit,)), finding)
 
     def fix_all(self, *, keeps_bom: bool) -> Action | None:
         """What `--fix` does, as one edit, which cannot reach a hidden byte order mark."""
