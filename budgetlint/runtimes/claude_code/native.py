@@ -1,5 +1,7 @@
 """The limits that Claude Code itself puts on a tool's result."""
 
+from typing import NamedTuple
+
 from budgetlint.core.config.layers import Layer
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.tokens import BYTES_PER_TOKEN, utf16_length
@@ -13,7 +15,13 @@ READ_SETTING = "env.CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS"
 SAVED_ABOVE_CHARS = 50_000
 GREP_SAVED_ABOVE_CHARS = 20_000
 GREP_RESULTS = 250
-GLOB_RESULTS = 100
+GLOB_RESULTS = 500
+GLOB_CHARS = 40_000
+GLOB_PAGE = 100
+"""Glob lists only this many paths once there are over `GLOB_RESULTS`, or over `GLOB_CHARS`."""
+MOST_READ_BACK = 150_000
+"""No setting makes Claude Code read more bytes of a command's output."""
+READ_REFUSED_ABOVE_BYTES = 256 * 1024
 LINE_NUMBER_SIZE = 7
 """The margin that each line of a Read is given."""
 PREVIEW_SIZE = 2_250
@@ -24,6 +32,10 @@ CUT_READ_RISK = (
 )
 
 _FAILURE_CHARS = 10_000 - len("Exit code 255\n")
+_SPACE = (  # as JavaScript defines it
+    "\t\n\v\f\r \xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\u2028\u2029\u202f\u205f\u3000\ufeff"
+)
 _SETTINGS: dict[str | None, tuple[str, ...]] = {
     "bash": (BASH_SETTING, READ_BACK_SETTING),
     "read": (READ_SETTING,),
@@ -36,10 +48,55 @@ def settings_for(tool: str) -> tuple[str, ...]:
     return _SETTINGS.get(family_of(tool), ())
 
 
-def limiting_setting(tool: str, size: int) -> str | None:
-    """The setting behind a tool's `inline_size`. None stands behind the 50,000 of MCP text."""
-    is_fixed = family_of(tool) == MCP and size == SAVED_ABOVE_CHARS
-    return None if is_fixed else next(iter(settings_for(tool)), None)
+class NativeLimits(NamedTuple):
+    """The sizes above which Claude Code does not show one tool's result whole."""
+
+    family: str | None
+    chars: int
+    """Longer text is saved to a file after hooks have run. Read gives a first page instead."""
+    chars_setting: str | None = None
+    before_hook: int | None = None
+    """Longer output is saved before hooks run. It counts bytes for Bash, and characters for MCP."""
+    before_hook_setting: str | None = None
+
+    @classmethod
+    def of(cls, tool: str, settings: Layer) -> "NativeLimits":
+        family, sizes = family_of(tool), output_sizes(settings)
+        if family == "bash":
+            name = read_back_setting(settings)
+            return cls(family, sizes[BASH_SETTING], BASH_SETTING, settings[name].value, name)
+        if family == MCP:  # its estimate of tokens rounds to the nearest
+            return cls(family, SAVED_ABOVE_CHARS, None, sizes[MCP_SETTING] + 1, MCP_SETTING)
+        if family == "read":
+            return cls(family, min(sizes[READ_SETTING], READ_REFUSED_ABOVE_BYTES), READ_SETTING)
+        return cls(family, GREP_SAVED_ABOVE_CHARS if family == "grep" else SAVED_ABOVE_CHARS)
+
+    @property
+    def inline_size(self) -> int:
+        """The most bytes that the model gets whole, whatever the text."""
+        return min(self.chars, self.before_hook or self.chars)
+
+    @property
+    def inline_setting(self) -> str | None:
+        """The setting behind `inline_size`, if there is one."""
+        return self.chars_setting if self.inline_size == self.chars else self.before_hook_setting
+
+    def is_saved_before_hook(self, output: Output) -> bool:
+        if self.before_hook is None:
+            return False
+        if self.family == MCP:
+            return longer_than(output, self.before_hook)
+        return output.size > self.before_hook
+
+    def is_saved_after_hook(self, output: Output) -> bool:
+        if self.family in ("read", None) or output.size <= self.chars:
+            return False
+        if self.family == MCP or output.size > MOST_READ_BACK:
+            return longer_than(output, self.chars)
+        return utf16_length(trimmed(output.read().decode(errors="replace"))) > self.chars
+
+    def is_saved(self, output: Output) -> bool:
+        return self.is_saved_before_hook(output) or self.is_saved_after_hook(output)
 
 
 def output_sizes(settings: Layer) -> dict[str, int]:
@@ -48,22 +105,21 @@ def output_sizes(settings: Layer) -> dict[str, int]:
     return {BASH_SETTING: settings[BASH_SETTING].value} | tokens
 
 
-def inline_size(tool: str, settings: Layer) -> int:
-    """The most characters of a result that the model gets whole."""
-    sizes = output_sizes(settings)
-    by_family: dict[str | None, int] = {
-        "bash": sizes[BASH_SETTING],
-        "read": sizes[READ_SETTING],
-        "grep": GREP_SAVED_ABOVE_CHARS,
-        MCP: min(sizes[MCP_SETTING], SAVED_ABOVE_CHARS),
-    }
-    return by_family.get(family_of(tool), SAVED_ABOVE_CHARS)
+def read_back_setting(settings: Layer) -> str:
+    """The setting that says how many bytes of a command's output Claude Code reads."""
+    return READ_BACK_SETTING if settings[BASH_SETTING].origin == "default" else BASH_SETTING
 
 
 def failure_size(settings: Layer) -> int:
-    """The same for a command that fails. Of a longer one the middle is dropped, and not saved."""
-    is_read = settings[BASH_SETTING].origin == "default"
-    return min(_FAILURE_CHARS, settings[READ_BACK_SETTING].value) if is_read else _FAILURE_CHARS
+    """The most bytes of a failing command that the model gets whole. The rest is not saved."""
+    read_back: int = settings[read_back_setting(settings)].value
+    return min(_FAILURE_CHARS, read_back)
+
+
+def trimmed(text: str) -> str:
+    """A command's output as the model gets it, without blank lines before it or space after it."""
+    first = len(text) - len(text.lstrip(_SPACE))
+    return text[text.rfind("\n", 0, first) + 1 :].rstrip(_SPACE)
 
 
 def longer_than(output: Output, chars: int) -> bool:

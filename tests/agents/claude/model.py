@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import re
 import threading
 
@@ -86,8 +87,7 @@ class ClaudeModel:
 
     def reply(self, path, body):
         if "count_tokens" in path:
-            size = len(json.dumps([body.get("messages"), body.get("tools")], ensure_ascii=False))
-            return Reply(json.dumps({"input_tokens": size // 4}), "application/json")
+            return Reply(json.dumps({"input_tokens": tokens_in(body)}), "application/json")
         with self.lock:
             blocks, input_tokens = self.answer(body)
             message = {
@@ -129,6 +129,13 @@ class ClaudeModel:
             self.tasks[label] = call
             call = Call("Agent", {"prompt": label, **call.arguments})
         return {"type": "tool_use", "id": f"toolu_{number}", "name": call.tool, "input": call[1]}
+
+
+def tokens_in(body):
+    """There is no tokenizer here, so four UTF-16 units count as a token."""
+    texts = [text_of(message["content"]) for message in body["messages"]]
+    texts += map(json.dumps, body.get("tools") or ())
+    return math.ceil(len("".join(texts).encode("utf-16-le", "replace")) / 8)
 
 
 def asks_for_summary(body):

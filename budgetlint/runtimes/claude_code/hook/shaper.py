@@ -31,14 +31,15 @@ class HookShaper(Shaper):
     """
 
     def __init__(
-        self, tool: str, limits: Layer, agent: AgentLimits, inline_size: int, store: Store
+        self, tool: str, limits: Layer, agent: AgentLimits, own: native.NativeLimits, store: Store
     ) -> None:
         """`limits` is the tool's whole entry of `toolOutputLimits`, or empty for no limit."""
         self.tool = tool
         self.family = family_of(tool)
         self.entry = by_field(limits)
         self.agent = agent if limits else AgentLimits()
-        self.inline_size = inline_size
+        self.native = own
+        self.inline_size = own.inline_size
         self.store = store
         self.cap: int = self.entry.get(cap_field(tool), 0)
         own_bytes, own_lines = (0, self.cap) if counts_results(tool) else (self.cap, 0)
@@ -116,13 +117,12 @@ class HookShaper(Shaper):
 
     def is_saved_first(self, output: Output) -> bool:
         """Whether Claude Code saves the output before the hook runs."""
-        return self.family == "bash" and self._is_saved_natively(output)
+        return self.native.is_saved_before_hook(output) and self._is_saved_natively(output)
 
     def _is_saved_natively(self, output: Output) -> bool:
         # Read pages by itself. A server may raise its tool's threshold, as a cap above it implies.
         is_raised = self.family == MCP and (self.max_bytes or 0) >= native.SAVED_ABOVE_CHARS
-        is_exempt = is_raised or self.family in ("read", None)
-        return not is_exempt and native.longer_than(output, self.inline_size)
+        return not is_raised and self.native.is_saved(output)
 
     def _is_over_cap(self, output: Output, result: ResponseText) -> bool:
         if counts_results(self.tool):

@@ -176,17 +176,17 @@ class ClaudeCodeBudget(LayeredBudget):
         tool = tool or "Bash"
         limits = {} if self.fault_for(tool) else limits_of(tool, self.resolved)
         agent = AgentLimits.of(agent_limits or {})
-        inline_size = native.inline_size(tool, self.resolved)
-        return HookShaper(tool, limits, agent, inline_size, CacheStore())
+        own = native.NativeLimits.of(tool, self.resolved)
+        return HookShaper(tool, limits, agent, own, CacheStore())
 
     def shaper(self, tool: str | None, agent_limits: Layer | None = None) -> "Shaper":
-        from budgetlint.runtimes.claude_code.output.shaper import ClaudeCodeShaper
+        from budgetlint.runtimes.claude_code.shaper import ClaudeCodeShaper
 
         return ClaudeCodeShaper(self.hook_shaper(tool, agent_limits))
 
     def output_limits(self, tool: str | None, agent_limits: Layer | None = None) -> OutputLimits:
         hook = self.hook_shaper(tool, agent_limits)
-        name, most = hook.tightest_bytes(native.limiting_setting(hook.tool, hook.inline_size))
+        name, most = hook.tightest_bytes(hook.native.inline_setting)
         failure = min(most, native.failure_size(self.resolved)) if hook.family == "bash" else None
         head, tail = hook.wanted_lines()
         return OutputLimits(

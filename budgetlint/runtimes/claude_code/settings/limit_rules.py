@@ -28,11 +28,11 @@ MOOT_LIMIT = Rule(
     "moot-limit",
     "warning",
     "One of Claude Code's own limits comes first",
-    "Glob returns at most 100 paths. Bash output over 30,000 characters (`bashOutputMaxChars`) "
+    "Glob returns at most 500 paths. Bash output over 30,000 bytes (`bashOutputMaxChars`) "
     "and an MCP result over 50,000 are saved to a file, and the model gets a 2 KB preview. An MCP "
     "server can raise that for its own tools: the hook takes a `maxBytes` of 50,000 or more to "
     "mean that it has, and applies it as written.",
-    bad=example_settings("glob", maxResults=200),
+    bad=example_settings("glob", maxResults=600),
     good=example_settings("glob", maxResults=50),
 )
 
@@ -71,8 +71,8 @@ def _native_limit(tool: str, resolved: Layer) -> tuple[int, str]:
     if family == "glob":
         return native.GLOB_RESULTS, f"Glob itself stops at {native.GLOB_RESULTS} paths"
     if family == "bash":
-        chars = resolved[native.BASH_SETTING].value
-        return chars, f"Claude Code turns output over {chars:,} characters into a 2 KB preview"
+        size = native.NativeLimits.of(tool, resolved).inline_size
+        return size, f"Claude Code turns output over {size:,} bytes into a 2 KB preview"
     if family == MCP:
         return native.SAVED_ABOVE_CHARS, (
             "unless the server asks for more, Claude Code turns a result over "

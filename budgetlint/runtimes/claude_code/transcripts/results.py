@@ -17,7 +17,7 @@ from budgetlint.core.transcripts import (
     Transcript,
     Unwrapped,
 )
-from budgetlint.runtimes.claude_code.output.shaper import ClaudeCodeShaper
+from budgetlint.runtimes.claude_code.shaper import ClaudeCodeShaper
 from budgetlint.runtimes.claude_code.transcripts.chat import live_conversation
 from budgetlint.runtimes.claude_code.transcripts.records import (
     KNOWN_TYPES,

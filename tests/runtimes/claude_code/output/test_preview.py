@@ -35,7 +35,7 @@ def budget():
         ("Bash", 4_000, {"bashOutputMaxChars": 1}),
         ("Grep", 20_000, {}),
         ("mcp__a__b", 50_000, {"MAX_MCP_OUTPUT_TOKENS": 99_000}),
-        ("mcp__a__b", 4_000, {"MAX_MCP_OUTPUT_TOKENS": 1000}),
+        ("Bash", 3_000, {"BASH_MAX_OUTPUT_LENGTH": 3000}),
     ],
 )
 def test_a_long_result_becomes_a_file_and_a_preview(tool, most, values):
@@ -58,14 +58,14 @@ def test_only_focus_replaces_the_preview_of_a_saved_bash_output():
 
 def test_read_gives_a_first_page_and_the_hook_cuts_that():
     values = {"CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS": 1000}
-    page = preview("Read", seq(50_000), values)
-    assert page == seq(1021) + "[PARTIAL view: the first 1021 of 50000 lines]"
-    assert "\n1021\n[PARTIAL" in preview("Read", seq(50_000), values | {"read.maxBytes": 100})
+    page = preview("Read", seq(9_000), values)
+    assert page == seq(877) + "[Truncated: PARTIAL view: showing lines 1-877 of 9000 total]"
+    assert "\n877\n[Truncated" in preview("Read", seq(9_000), values | {"read.maxBytes": 100})
 
 
 def test_searches_stop_by_themselves_and_the_hook_knows_the_total():
-    assert preview("Glob", seq(100)) == seq(100)
-    assert preview("Glob", seq(101)).startswith(seq(100) + "(Results are truncated.")
+    assert preview("Glob", seq(500)) == seq(500)
+    assert preview("Glob", seq(501)).startswith(seq(100) + "(Showing 100 of 501 matching files;")
     assert preview("Grep", seq(999)).startswith(seq(250) + "\n[Showing results")
     assert "(999 total matches, showing first 5)" in preview(
         "Grep", seq(999), {"grep.maxResults": 5}

@@ -131,9 +131,9 @@ def test_what_a_cut_would_not_shrink_is_left_alone_and_not_saved(tool, text, fie
     assert (shaped.changed, shaped.text, CacheStore().entries()) == (False, text, [])
 
 
-def test_the_native_limit_counts_utf16_units():
-    assert shaper("Bash", maxBytes=99).shape(Output("€" * 30_000)).changed
-    assert not shaper("Bash", maxBytes=99).shape(Output("🚀" * 15_001)).changed
+def test_the_native_limit_counts_bytes():
+    assert shaper("Bash", maxBytes=99).shape(Output("€" * 10_000)).changed
+    assert not shaper("Bash", maxBytes=99).shape(Output("€" * 10_001)).changed
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,7 @@ def test_set_says_when_it_is_in_vain(project):
     install(".", "user")
     assert budget(scope="local").set("bash.maxBytes", "1KB").warnings == []
     assert "shadowed by 1024 (local" in budget().set("bash.maxBytes", "2KB").warnings[0]
-    assert "stops at 100" in budget().set("glob.maxResults", "200").warnings[0]
+    assert "stops at 500" in budget().set("glob.maxResults", "600").warnings[0]
 
 
 def test_set_mends_a_bad_value_but_not_a_broken_file(project):

@@ -21,8 +21,7 @@ def test_the_requested_block_has_no_error(project):
     result = run("budgetlint", "--format", "json")
     assert result.returncode == 0
     assert [(f["rule"], f["line"], f["column"]) for f in json.loads(result.stdout)] == [
-        ("hook-not-installed", 2, 3),
-        ("moot-limit", 19, 21),
+        ("hook-not-installed", 2, 3)
     ]
 
 

@@ -1,1 +1,0 @@
-"""What reaches the model of a tool's output in Claude Code."""
