@@ -1,12 +1,13 @@
-"""Focus on a unified diff: every file is named, and hunks are kept whole."""
+"""Focus on a unified diff: every file is named, and a hunk is kept whole, under its headers."""
 
 import re
 import sys
-from collections.abc import Collection, Iterator
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from budgetlint.core.cutter.kept import Kept
-from budgetlint.core.cutter.pieces import Place, Reader
+from budgetlint.core.cutter.pieces import Piece, Place, Reader
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.plain_text import plain_text
 from budgetlint.core.output.scan import line_blocks
@@ -15,8 +16,10 @@ from budgetlint.core.wording import count
 _LEAST_ROOM = 200
 _PEEK = 16 * 1024
 _MOST_SECTIONS = 50_000
+_LONGEST_COMMIT_HEADER = 400
 _OPENING = re.compile(
-    rb"diff -|Index: |Only in |--- .*\n\+\+\+ |(?:commit|From) [0-9a-f]{7,}\b(?s:.*)\ndiff --"
+    rb"diff -|Index: |Only in |--- .*\n\+\+\+ "
+    rb"|(?:commit |From |changeset: +\d+:)?[0-9a-f]{7,}\b(?s:.*)\ndiff -"
     rb"| \S.* \| +(?:\d+ [-+]*|Bin .*)\r?\n"  # --stat
 )
 _DIFF_LINE = re.compile(
@@ -24,7 +27,9 @@ _DIFF_LINE = re.compile(
 )
 _HEADER = re.compile(
     rb"""\n(?:\x1b\[[\d;]*m)*
-         (?: (?P<hunk>@@+\ -\d) | (?P<commit>(?:commit|From)\ [0-9a-f]{7,}\b) | diff\ -
+         (?: (?P<hunk>@@+\ -\d) | diff\ -
+           | (?P<commit>(?:commit\ |From\ |changeset:\ +\d+:)[0-9a-f]{7,}\b
+                       | [0-9a-f]{7,64}[\ \x1b])                       # git log --oneline
            | (?P<names>---\ [^\n]*\n(?:\x1b\[[\d;]*m)*\+\+\+\ ) )""",
     re.VERBOSE,
 )
@@ -39,6 +44,8 @@ class _File:
 
     name: str
     start: Place
+    commit: "_File | None" = None
+    """The message that this file stands under."""
     header_stop: int | None = None
     hunks: list[tuple[Place, int]] = field(default_factory=list)
     """Where each starts and stops."""
@@ -56,8 +63,8 @@ def is_diff(output: Output) -> bool:
     return bool(is_opened) and all(map(_DIFF_LINE.match, ending))
 
 
-def keep_diff(kept: Kept) -> str:
-    """Keep hunks from each file.
+def keep_diff(kept: Kept, wanted: Sequence[Piece] = ()) -> str:
+    """Keep hunks from each file, and first those that hold a wanted line.
 
     Returns the notice that names the rest, or "" if there is no room.
     """
@@ -73,16 +80,15 @@ def keep_diff(kept: Kept) -> str:
     all_named = not unread and notice == _notice(opening, names, 0, sys.maxsize)
     reserved = len(notice.encode())
     kept.reserve(reserved + 1, 1)
-    for file, start, stop in _in_turns(files):
+    for file, start, stop in _in_turns(files, [piece.start.offset for piece in wanted]):
         refund = len(file.name.encode()) + 2 if all_named and file.name in names else 0
         kept.reserve(-refund)
         if _add(kept, file, start, stop):
-            file.is_shown = True
             names.pop(file.name, None)
             reserved -= refund
         else:
             kept.reserve(refund)
-    if not any(file.is_shown and file.hunks for file in files):
+    if not any(file.is_shown and file.name and file.hunks for file in files):
         _keep_start(kept)
     return _notice(opening, names, unread, reserved + kept.bytes_left)
 
@@ -104,7 +110,7 @@ def _files(reader: Reader) -> tuple[list[_File], int]:
     """The first files, and how many more there are."""
     files: list[_File] = []
     total = sections = 0
-    previous, hunk = "commit", None
+    previous, hunk, commit = "commit", None, None
     for kind, place in _sections(reader):
         if kind == "names" and previous == "diff":  # still the header that `diff` began
             continue
@@ -118,8 +124,24 @@ def _files(reader: Reader) -> tuple[list[_File], int]:
         if kind == "hunk":
             hunk = place if files and sections < _MOST_SECTIONS else None
         elif sections < _MOST_SECTIONS and place != reader.end:
-            files.append(_File("" if kind == "commit" else _name(reader, place), place))
+            if kind == "commit":
+                files.append(commit := _File("", place))
+            else:
+                files.append(_File(_name(reader, place), place, commit))
+    for file in files:
+        if not file.name:
+            _split_long_message(reader, file)
     return files, total - sum(bool(file.name) for file in files)
+
+
+def _split_long_message(reader: Reader, commit: _File) -> None:
+    """Leave a commit only its first lines as a header, since each of its hunks pays for that."""
+    stop, reach = commit.header_stop or 0, commit.start.offset + _LONGEST_COMMIT_HEADER
+    if reach < stop:
+        split = reader.output.before_newlines(1, commit.start.offset, reach)
+        if split > commit.start.offset:
+            commit.header_stop = split
+            commit.hunks.insert(0, (reader.piece(commit.start, split).stop, stop))
 
 
 def _name(reader: Reader, place: Place) -> str:
@@ -129,31 +151,36 @@ def _name(reader: Reader, place: Place) -> str:
     return (match[match.lastindex or 0] if match else first_line).decode(errors="replace")
 
 
-def _in_turns(files: list[_File]) -> list[tuple[_File, Place, int]]:
-    """The first hunk of every file, then the second, and so on. Small ones go first in a turn."""
-    turns = [
-        (turn, stop - start.offset if file.name else -1, number, start, stop)
-        for number, file in enumerate(files)
-        for turn, (start, stop) in enumerate(file.hunks or [(file.start, file.header_stop or 0)])
-    ]
-    # Old commits' messages must not crowd out the hunks.
-    turns.sort(key=lambda each: (each[0] + (each[1] < 0 < each[2]), *each[1:]))
-    return [(files[number], start, stop) for _, _, number, start, stop in turns]
+def _in_turns(files: list[_File], wanted: list[int]) -> list[tuple[_File, Place, int]]:
+    """The first hunk of every file, then the second, and so on. Small ones go first in a turn.
+
+    Before them all go the hunks that hold a wanted offset, and the first commit's message.
+    """
+    turns = []
+    for number, file in enumerate(files):
+        for turn, (start, stop) in enumerate(file.hunks or [(file.start, file.header_stop or 0)]):
+            size = stop - start.offset
+            if bisect_left(wanted, start.offset) < bisect_left(wanted, stop):
+                turn = -1
+            elif not file.name:
+                turn, size = min(number, 1), 0
+            turns.append((turn, size, number, start, stop))
+    return [(files[number], start, stop) for _, _, number, start, stop in sorted(turns)]
 
 
 def _add(kept: Kept, file: _File, start: Place, stop: int) -> bool:
-    """Keep a hunk together with its file's header, or not at all."""
-    if stop - start.offset > 2 * kept.bytes_left:  # colour codes may be half of it
+    """Keep a hunk together with the headers of its file and its commit, or not at all."""
+    owners = [owner for owner in (file.commit, file) if owner and not owner.is_shown]
+    spans = [(owner.start, owner.header_stop or 0) for owner in owners]
+    if start != file.start:
+        spans.append((start, stop))
+    if sum(end - place.offset for place, end in spans) > 2 * kept.bytes_left:
+        return False  # not even if half of it is colour codes
+    if not kept.add_all([kept.reader.piece(*span) for span in spans]):
         return False
-    if file.is_shown or start == file.start:
-        return kept.add_span(start, stop)
-    if start.offset == file.header_stop:
-        return kept.add_span(file.start, stop)
-    header = kept.reader.piece(file.start, file.header_stop or 0)
-    kept.reserve(*(needed := (len(header.text) + 40, header.text.count(b"\n") + 1)))
-    added = kept.add_span(start, stop)
-    kept.reserve(-needed[0], -needed[1])
-    return added and kept.add(header)
+    for owner in owners:
+        owner.is_shown = True
+    return True
 
 
 def _keep_start(kept: Kept) -> None:

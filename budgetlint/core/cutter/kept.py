@@ -1,7 +1,7 @@
 """The pieces chosen so far, and the exact room that they and the markers between them take."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from budgetlint.core.cutter.notices import gap_marker
 from budgetlint.core.cutter.pieces import Piece, Place, Reader
@@ -61,6 +61,19 @@ class Kept:
         self._stops[index : index + 1] = [stop for _, stop in sides]
         self._pieces.append(piece)
         return True
+
+    def add_all(self, pieces: Sequence[Piece]) -> bool:
+        """Keep all of the pieces, or none."""
+        before = self.bytes_left, self.lines_left, [*self._starts], [*self._stops]
+        count = len(self._pieces)
+        if all(map(self.add, pieces)):
+            return True
+        self.bytes_left, self.lines_left, self._starts, self._stops = before
+        del self._pieces[count:]
+        return False
+
+    def shows(self, piece: Piece) -> bool:
+        return not (self.gap_at(piece.start.offset) or self.gap_at(piece.stop.offset - 1))
 
     def add_span(self, start: Place, stop: int) -> bool:
         return self.add(self.reader.piece(start, stop))

@@ -62,3 +62,26 @@ def test_a_table_of_changes_may_come_first():
     text = focus(stat + file_diff("a.py", 900) + file_diff("b.py", 2)).text
     assert file_diff("b.py", 2) in text
     assert "[This diff of 2 files is cut. Not shown: a.py]" in text
+
+
+HISTORIES = {
+    "log": "commit {0:07}abc\nAuthor: A <a@example.com>\n\n    Step {0}\n\n",
+    "long messages": "commit {0:07}abc\n\n" + "    Some words on step {0}\n" * 200 + "\n",
+    "oneline": "{0:07}abc Step {0}\n",
+    "coloured oneline": "\x1b[33m{0:07}abc\x1b[m Step {0}\n",
+    "patches": "From {0:07}abc Mon Sep 17 00:00:00 2001\nSubject: Step {0}\n\n---\n",
+    "mercurial": "changeset:   {0}:{0:07}abc\nsummary:     Step {0}\n\n",
+}
+
+
+@pytest.mark.parametrize("header", HISTORIES.values(), ids=HISTORIES)
+def test_each_hunk_of_a_history_stands_under_its_own_commit(header):
+    history = "".join(header.format(n) + file_diff(f"part{n}.py", 9 - n % 7, 400) for n in range(30))
+    shown, commit = set(), None
+    for line in focus(history, 4096).text.splitlines():
+        if found := re.search(r"(\d{7})abc", line):
+            commit = int(found[1])
+        elif line.startswith("+error"):
+            assert line == f"+error: part{commit}.py"
+            shown.add(commit)
+    assert len(shown) > 3
