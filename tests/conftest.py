@@ -15,7 +15,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 RUNTIME_VARIABLES = (
-    *("BASH_MAX_", "MAX_", "DISABLE_", "ENABLE_", "SLASH_", "XDG_", "CLAUDE"),
+    *("BASH_MAX_", "MAX_", "DISABLE_", "ENABLE_", "SLASH_", "XDG_", "BUDGET_UNCUT", "CLAUDE"),
     *("OMNICOREAGENT_", "AWS_", "R2_", "CODEX_", "OPENCODE", "GEMINI_"),
 )
 

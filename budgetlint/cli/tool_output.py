@@ -6,11 +6,14 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from pathlib import Path
+from typing import TextIO
 
 from budgetlint.cli.console import tell
 from budgetlint.cli.selection import selection_of
 from budgetlint.core.budget import Budget
 from budgetlint.core.config.units import parse_size
+from budgetlint.core.output.options import OutputOptions, output_options
 from budgetlint.core.wording import printable, quote
 from budgetlint.enforce.project_budget import budget_to_enforce
 
@@ -63,6 +66,14 @@ def enforced_budget(args: argparse.Namespace) -> Budget:
     return budget_to_enforce(selection_of(args), args.max_bytes).raise_if_invalid()
 
 
+def project_output_options() -> OutputOptions:
+    """The working folder's options. It prints a warning if they are faulty."""
+    options = output_options(Path.cwd())
+    if options.warning:
+        tell("warning", options.warning)
+    return options
+
+
 def add_command(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument(
         "command",
@@ -87,7 +98,7 @@ def print_output(chunks: Iterable[bytes], remarks: Iterable[tuple[str, str]] = (
     decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
     for last in filter(None, chunks):
         if on_terminal:
-            sys.stdout.write(_CONTROL.sub(lambda code: printable(code[0]), decoder.decode(last)))
+            sys.stdout.write(_without_controls(decoder.decode(last)))
         else:
             sys.stdout.buffer.write(last)
     line_is_open = not last.endswith(b"\n")
@@ -100,3 +111,12 @@ def print_output(chunks: Iterable[bytes], remarks: Iterable[tuple[str, str]] = (
         print(file=sys.stderr)  # under `2>&1`, a remark must not run on from the output
     for label, message in remarks:
         tell(label, message)
+
+
+def show_on_terminal(terminal: TextIO, data: bytes) -> None:
+    terminal.write(_without_controls(data.decode(errors="backslashreplace")))
+    terminal.flush()
+
+
+def _without_controls(text: str) -> str:
+    return _CONTROL.sub(lambda code: printable(code[0]), text)

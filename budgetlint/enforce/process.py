@@ -2,12 +2,11 @@
 
 import errno
 import os
-import queue
+import select
 import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -21,9 +20,17 @@ from budgetlint.core.wording import quote
 _FROM_KEYBOARD = ("SIGINT", "SIGQUIT", "SIGBREAK")
 _FORWARDED = (*_FROM_KEYBOARD, "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2", "SIGALRM")
 _QUIET_SECONDS = 0.5
+_QUIET_AFTER_FAILURE_SECONDS = 2  # the reason may still be in a filter, such as `tee`
 _LINGER_SECONDS = 5
 _COERCED_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
-_DRAIN = "import os\nwhile os.read(0, 65536): pass"
+# It goes on reading when the file is full, or the writer would block or die.
+_COPY = """
+import contextlib, os, sys
+room = int(sys.argv[1])
+while chunk := os.read(0, 65536):
+    with contextlib.suppress(OSError):
+        room -= os.write(1, chunk[:room])
+"""
 _SHELL = "cmd /c ..." if sys.platform == "win32" else "sh -c '...'"
 
 
@@ -44,14 +51,28 @@ class NotStarted(BudgetError):
 class Ending(NamedTuple):
     exit_code: int
     """128 + N after signal N."""
-    left_running: bool
-    """Whether a process that the command started still holds its output."""
-    killed_by: str | None = None
-    """The signal's description, where a shell would print one, such as `Segmentation fault`."""
+    signal_number: int | None
+    """The signal that ended the command."""
+    open_pipe: IO[bytes] | None
+    """The output, if a process that the command started still holds it. See `keep_copying`."""
+
+    @property
+    def crash(self) -> str | None:
+        """The signal's description where a shell would print one, such as `Segmentation fault`."""
+        if self.signal_number is None or self.signal_number in (signal.SIGINT, signal.SIGPIPE):
+            return None
+        return signal.strsignal(self.signal_number)
 
 
-def run_process(command: Sequence[str], receive: Callable[[bytes], None]) -> Ending:
-    """Pass the merged output to `receive`, until the command has ended."""
+def run_process(
+    command: Sequence[str],
+    receive: Callable[[bytes], None],
+    on_silence: Callable[[float], None] = lambda seconds: None,
+) -> Ending:
+    """Pass the merged output to `receive`, until the command has ended.
+
+    While the command runs and prints nothing, `on_silence` is told again and again for how long.
+    """
     if sys.platform == "win32":  # it looks for `npm.exe` alone, and `npm` is `npm.cmd`
         command = [shutil.which(command[0]) or command[0], *command[1:]]
     elif signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:  # the exit code would be lost
@@ -69,15 +90,37 @@ def run_process(command: Sequence[str], receive: Callable[[bytes], None]) -> End
             raise NotStarted(command[0], error) from None
         adopt(process)
         assert process.stdout
-        if was_closed := _read_output(process, process.stdout, receive):
+        if was_closed := _read_output(process, process.stdout.fileno(), receive, on_silence):
             process.stdout.close()
-        else:
-            _keep_open(process.stdout)
         code = process.wait()
-    if code >= 0:
-        return Ending(code, not was_closed)
-    is_routine = -code in (signal.SIGINT, signal.SIGPIPE)
-    return Ending(128 - code, not was_closed, None if is_routine else signal.strsignal(-code))
+    open_pipe = None if was_closed else process.stdout
+    return Ending(code, None, open_pipe) if code >= 0 else Ending(128 - code, -code, open_pipe)
+
+
+def keep_copying(pipe: IO[bytes], file: IO[bytes] | None, max_size: int) -> None:
+    """Leave a process behind that copies the pipe to the file, and ends with its last writer."""
+    with pipe:
+        subprocess.Popen(
+            [sys.executable, "-ISc", _COPY, str(max_size)],
+            stdin=pipe,
+            stdout=file or subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd=os.path.abspath(os.sep),
+            start_new_session=True,
+        )
+
+
+def die_of(number: int) -> None:
+    """End as the command did. A shell goes on with its script unless Ctrl-C killed its child."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # ours would overwrite the command's dump
+    if number != signal.SIGKILL:
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
+    signal.raise_signal(number)
 
 
 def callers_environment() -> dict[str, str]:
@@ -96,43 +139,48 @@ def callers_environment() -> dict[str, str]:
 
 
 def _read_output(
-    process: "subprocess.Popen[bytes]", pipe: IO[bytes], receive: Callable[[bytes], None]
+    process: "subprocess.Popen[bytes]",
+    pipe: int,
+    receive: Callable[[bytes], None],
+    on_silence: Callable[[float], None],
 ) -> bool:
     """True once the pipe closes. False soon after the command ends, if a daemon holds it open."""
-    chunks: queue.Queue[bytes] = queue.Queue(maxsize=8)
-
-    def read() -> None:  # in a thread, because Windows cannot wait on a pipe with a timeout
-        while chunk := os.read(pipe.fileno(), CHUNK):
-            chunks.put(chunk)
-        chunks.put(b"")
-
-    threading.Thread(target=read, daemon=True).start()
-    deadline = None
+    deadline, silence = None, 0.0
     while deadline is None or time.monotonic() < deadline:
         if deadline is None and process.poll() is not None:
-            deadline = time.monotonic() + _LINGER_SECONDS
-        try:
-            if not (chunk := chunks.get(timeout=_QUIET_SECONDS)):
+            deadline, silence = time.monotonic() + _LINGER_SECONDS, 0
+        if _becomes_readable(pipe, _QUIET_SECONDS):
+            if not (chunk := os.read(pipe, CHUNK)):
                 return True
             receive(chunk)
-        except queue.Empty:
-            if deadline is not None:
-                break
+            silence = 0
+            continue
+        silence += _QUIET_SECONDS
+        if deadline is None:
+            on_silence(silence)
+        elif not process.returncode or silence >= _QUIET_AFTER_FAILURE_SECONDS:
+            break
     return False
 
 
-def _keep_open(pipe: IO[bytes]) -> None:
-    """Leave a reader behind, or the next write would kill the daemon. It ends with the daemon."""
-    cat = shutil.which("cat")
-    with suppress(OSError):
-        subprocess.Popen(
-            [cat] if cat else [sys.executable, "-ISc", _DRAIN],
-            stdin=pipe,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd=os.path.abspath(os.sep),
-            start_new_session=True,
-        )
+if sys.platform == "win32":
+
+    def _becomes_readable(pipe: int, seconds: float) -> bool:
+        import _winapi
+        import msvcrt
+
+        started = time.monotonic()
+        with suppress(BrokenPipeError):  # `select` takes no pipe on Windows
+            while not _winapi.PeekNamedPipe(msvcrt.get_osfhandle(pipe))[0]:
+                if (waited := time.monotonic() - started) > seconds:
+                    return False
+                time.sleep(waited / 10)
+        return True
+
+else:
+
+    def _becomes_readable(pipe: int, seconds: float) -> bool:
+        return bool(select.select([pipe], [], [], seconds)[0])
 
 
 @contextmanager

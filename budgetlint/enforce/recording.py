@@ -3,13 +3,15 @@
 import hashlib
 import os
 from contextlib import suppress
-from typing import BinaryIO
+from pathlib import Path
+from typing import IO, BinaryIO
 
 from budgetlint.core.errors import describe
 from budgetlint.core.output.cache_store import CacheStore
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.spool import Spool
 from budgetlint.core.output.store import SavedOutput, StoreError
+from budgetlint.enforce.process import keep_copying
 
 
 class Recording(Output):
@@ -52,25 +54,36 @@ class Recording(Output):
             raise StoreError(self._refusal or "there is no output")
         return self._store.finish(self._file.name, self._tool, self._digest.hexdigest(), self)
 
+    def keep_late_output(self, pipe: IO[bytes]) -> str:
+        """Have the rest of a pipe saved as it comes, also after we exit. Returns its id."""
+        try:
+            file = self._begin("late")
+        except OSError as error:
+            keep_copying(pipe, None, 0)  # with no reader, the next write would kill the writer
+            raise StoreError(describe(error)) from None
+        with file:
+            keep_copying(pipe, file, self._store.max_size)
+        return Path(file.name).stem
+
     def close(self) -> None:
         self._remove_file()
         self._spool.close()
 
     def _append(self, chunk: bytes) -> None:
         self._store.check_size(self.size)
-        self._file = self._file or self._begin()
+        self._file = self._file or self._begin("unfinished")
         self._digest.update(chunk)
         while chunk:
             chunk = chunk[self._file.write(chunk) :]
 
-    def _begin(self) -> BinaryIO:
+    def _begin(self, state: str) -> BinaryIO:
         try:
-            return self._store.begin(self._tool)
+            return self._store.begin(self._tool, state)
         except OSError:
             if (spare := self._store.in_sandbox(create=True)) is None:
                 raise
         self._store = spare
-        return spare.begin(self._tool)
+        return spare.begin(self._tool, state)
 
     def _remove_file(self) -> None:
         if self._file is not None:

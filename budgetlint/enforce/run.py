@@ -1,30 +1,33 @@
 """A command's output under a budget, whether the command succeeds or fails."""
 
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
 from budgetlint.core.budget import Budget, OutputLimits
+from budgetlint.core.output.options import NO_OUTPUT_OPTIONS, OutputOptions
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.plain_text import PlainText
 from budgetlint.core.output.shaping import Shaped
 from budgetlint.core.output.spool import Spool
 from budgetlint.core.output.store import StoreError
-from budgetlint.enforce.process import run_process
+from budgetlint.enforce.process import Ending, run_process
+from budgetlint.enforce.prompts import PromptWatcher
 from budgetlint.enforce.recording import Recording, RecordingStore
 from budgetlint.enforce.shapers import Mode, cutter_for, room_for, runnable, spill_pointer
 
 Remark = tuple[str, str]
 """A label and a message, for stderr."""
 
-_LEFT_RUNNING = ("note", "a background process is still running; its further output is dropped")
-
 
 class Outcome(NamedTuple):
-    exit_code: int
+    ending: Ending
     shaped: Shaped
     remarks: Sequence[Remark]
+    shown: bytes
+    """What was passed to `show_prompt` while the command ran."""
 
 
 @contextmanager
@@ -35,28 +38,47 @@ def run_shaped(
     mode: Mode = "focus",
     max_bytes: int | None = None,
     remarks: Sequence[Remark] = (),
+    options: OutputOptions = NO_OUTPUT_OPTIONS,
+    show_prompt: Callable[[bytes], None] | None = None,
 ) -> Iterator[Outcome]:
     """Run a command and cut its output. The outcome can be read until the block ends."""
-    has_byte_cap = room_for(budget, tool, max_bytes).max_bytes is not None
+    is_uncut = options.is_uncut(shlex.join(command))
+
+    def limits_for(*, failed: bool) -> OutputLimits:
+        return OutputLimits(None) if is_uncut else room_for(budget, tool, max_bytes, failed=failed)
+
+    has_byte_cap = limits_for(failed=False).max_bytes is not None
     with closing(Recording(tool, endless=has_byte_cap)) as raw, closing(Spool()) as plain:
-        ending = run_process(command, raw.write)
-        remarks = [*remarks, *[_LEFT_RUNNING] * ending.left_running]
-        if ending.killed_by:
-            remarks.append(("note", f"a signal ended the command: {ending.killed_by}"))
-        room = room_for(budget, tool, max_bytes, failed=ending.exit_code != 0)
+        prompts = PromptWatcher(raw, show_prompt)
+        ending = run_process(command, raw.write, prompts.on_silence)
+        remarks = [*remarks, *_remarks_on(ending, raw)]
+        limits = limits_for(failed=ending.exit_code != 0)
         # Codes and frames use up no budget: an output that fits without them is shown whole.
         shaped, converter = None, PlainText()
-        if _convert_within(room, raw, converter, plain):
-            lost_frames = converter.frames_dropped and room.saves
+        if _convert_within(limits, raw, converter, plain):
+            lost_frames = converter.frames_dropped and limits.saves
             all_remarks = [*remarks, *(_point_to_frames(raw) if lost_frames else [])]
-            if _leaving_room_for(all_remarks, room).holds(plain):
+            if _leaving_room_for(all_remarks, limits).holds(plain):
                 shaped, remarks = Shaped.unchanged(plain), all_remarks
         if shaped is None:
-            room, store = _leaving_room_for(remarks, room), RecordingStore(raw)
+            limits, store = _leaving_room_for(remarks, limits, prompts.shown), RecordingStore(raw)
             pointer = partial(spill_pointer, plain=raw.has_codes)
-            shaped = cutter_for(room, tool, mode, store, pointer).shape(raw, save=True)
+            cutter = cutter_for(limits, tool, mode, store, pointer, options.keep_lines)
+            shaped = cutter.shape(raw, save=True)
         warnings = [("warning", warning) for warning in shaped.warnings]
-        yield Outcome(ending.exit_code, shaped, [*remarks, *warnings])
+        yield Outcome(ending, shaped, [*remarks, *warnings], prompts.shown)
+
+
+def _remarks_on(ending: Ending, raw: Recording) -> Iterator[Remark]:
+    if ending.open_pipe:
+        running = "a background process is still running"
+        try:
+            command = runnable(f"budget spill tail {raw.keep_late_output(ending.open_pipe)}")
+            yield "note", f"{running}; `{command}` prints its further output"
+        except (StoreError, OSError) as error:
+            yield "warning", f"{running}, and its further output cannot be saved: {error}"
+    if ending.crash:
+        yield "note", f"a signal ended the command: {ending.crash}"
 
 
 def _convert_within(room: OutputLimits, raw: Output, converter: PlainText, plain: Spool) -> bool:
@@ -79,13 +101,16 @@ def _point_to_frames(raw: Recording) -> list[Remark]:
     return [("note", f"overwritten progress lines are left out: `{command}`")]
 
 
-def _leaving_room_for(remarks: Sequence[Remark], room: OutputLimits) -> OutputLimits:
-    """The room less what the remarks take, since an agent gets stderr too.
+def _leaving_room_for(
+    remarks: Sequence[Remark], room: OutputLimits, shown: bytes = b""
+) -> OutputLimits:
+    """The limits less what the remarks and the prompts take, since an agent gets stderr too.
 
     They never take over half.
     """
     size = sum(len(f"\n{label}: {text}\n".encode(errors="replace")) for label, text in remarks)
-    lines = len(remarks) + bool(remarks)
+    size += len(shown)
+    lines = len(remarks) + bool(remarks) + shown.count(b"\n")
 
     def less(cap: int | None, taken: int) -> int | None:
         return cap - taken if cap is not None and 2 * taken <= cap else cap

@@ -5,7 +5,7 @@ import shlex
 import shutil
 import sys
 import sysconfig
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Literal
@@ -26,7 +26,11 @@ _COUNTED_BYTES = 256 * 1024  # of a large output, to tell whether it has too man
 
 
 def shaper_for(
-    budget: Budget, tool: str, mode: Mode | None = None, max_bytes: int | None = None
+    budget: Budget,
+    tool: str,
+    mode: Mode | None = None,
+    max_bytes: int | None = None,
+    keep_lines: Sequence[str] = (),
 ) -> Shaper:
     """Our cutter or, with neither `mode` nor `max_bytes`, the runtime's.
 
@@ -36,8 +40,10 @@ def shaper_for(
         return budget.shaper(tool)
     room = room_for(budget, tool, max_bytes)
     if mode == "fit" and max_bytes is None and (overflow := budget.overflow(tool)):
-        return budget.shaper(tool) if overflow.is_exempt else _InRuntimesTerms(room, tool, overflow)
-    return cutter_for(room, tool, mode or "fit")
+        if overflow.is_exempt:
+            return budget.shaper(tool)
+        return _InRuntimesTerms(room, tool, overflow, keep_lines)
+    return cutter_for(room, tool, mode or "fit", keep_lines=keep_lines)
 
 
 def room_for(
@@ -61,6 +67,7 @@ def cutter_for(
     mode: Mode,
     store: Store | None = None,
     pointer: Pointer | None = None,
+    keep_lines: Sequence[str] = (),
 ) -> Shaper:
     """Our cutter for a room.
 
@@ -75,6 +82,7 @@ def cutter_for(
         store=(store or CacheStore()) if room.saves else None,
         tool=tool,
         pointer=pointer or spill_pointer,
+        keep_lines=keep_lines,
         clean=plain_text,
         bytes_setting=room.bytes_setting,
         lines_setting=room.lines_setting,
@@ -132,10 +140,12 @@ class _WithinRoom(Shaper):
 class _InRuntimesTerms(Shaper):
     """Fit that names its strategy as the runtime does, and saves where and when it would."""
 
-    def __init__(self, room: OutputLimits, tool: str, overflow: Overflow) -> None:
+    def __init__(
+        self, room: OutputLimits, tool: str, overflow: Overflow, keep_lines: Sequence[str]
+    ) -> None:
         room = room._replace(saves=overflow.store is not None)
         self._overflow = overflow
-        self._fit = cutter_for(room, tool, "fit", overflow.store, self._pointer)
+        self._fit = cutter_for(room, tool, "fit", overflow.store, self._pointer, keep_lines)
         self.max_bytes, self.max_lines = room.max_bytes, room.max_lines
         self.safe_size = self._fit.safe_size
 

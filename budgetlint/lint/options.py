@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from budgetlint.core.config.option_files import merged_options, option_documents_in
 from budgetlint.core.errors import UsageError
+from budgetlint.core.output.options import refuse_bad_keep_lines
 from budgetlint.core.syntax.gitignore import Patterns, is_malformed
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace, absolute
@@ -27,6 +28,7 @@ class Options:
         for document in reversed(documents):
             _refuse_unknown_rules(document)
             _refuse_bad_patterns(document)
+            refuse_bad_keep_lines(document)
         self.values = merged_options(documents)
         self.policy: dict[str, Any] = self.values.get("policy", {})
         baseline = self.values.get("baseline")

@@ -2,11 +2,13 @@ import os
 import pty
 import re
 import resource
+import select
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -95,7 +97,7 @@ def test_forwards_signals_and_still_prints(number):
         f"os.kill(os.getppid(), {number}); time.sleep(60)"
     )
     result = run(*python(code), preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
-    assert (result.returncode, result.stdout) == (128 + number, "started\n")
+    assert (result.returncode, result.stdout) == (-number, "started\n")
 
 
 def test_ctrl_c_reaches_the_command_once():
@@ -133,6 +135,81 @@ def test_a_background_child_is_not_waited_for_and_lives_on(project):
     assert (result.returncode, result.stdout) == (0, "started\n")
     assert "background process" in result.stderr
     wait_for((project / "survived").exists)
+    pointer = re.search("`(.*)`", result.stderr)[1].split()
+    wait_for(lambda: run(*pointer).stdout.endswith("\n99999\n"))
+    assert run("budget", "spill", "read", pointer[-1]).stdout == run("seq", "99999").stdout
+
+
+def test_the_late_output_of_a_failed_command_is_printed_or_saved():
+    script = 'exec > >(sleep 1; cat); echo "error: the real cause"; exit 1'
+    result = run("budget", "run", "--", "bash", "-c", script)
+    if result.stderr:  # a loaded machine may take longer than `run` waits
+        pointer = re.search("`(.*)`", result.stderr)[1].split()
+        result.stdout = wait_for(lambda: run(*pointer).stdout)
+    assert (result.returncode, result.stdout) == (1, "error: the real cause\n")
+
+
+def test_ctrl_c_stops_the_script_that_called_it(project):
+    script = "budget run -- sh -c 'touch started; exec sleep 60'; touch next-step"
+    heeds_it = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        ["bash", "-c", script], start_new_session=True, preexec_fn=heeds_it
+    ) as shell:
+        wait_for((project / "started").exists)
+        os.killpg(shell.pid, signal.SIGINT)
+    assert (shell.returncode, (project / "next-step").exists()) == (-signal.SIGINT, False)
+
+
+@pytest.mark.parametrize("name", ["SEGV", "KILL", "PIPE"])
+def test_it_dies_of_the_commands_signal_after_it_has_printed_and_saved(name):
+    result = run(
+        "budget", "run", "--max", "1KB", "--", "sh", "-c", f"seq 999; ulimit -c 0; kill -{name} $$"
+    )
+    assert result.returncode == -getattr(signal, f"SIG{name}")
+    assert saved(result) == run("seq", "999").stdout
+    assert len(CacheStore().entries()) == 1
+
+
+@pytest.mark.parametrize("ending", ["exit 1", "exit 2", "kill -TERM $$"])
+def test_any_failure_gets_the_runtimes_lower_cap(ending):
+    def size_of(script):
+        result = run("budget", "run", "--runtime", "claude-code", "--", "sh", "-c", script)
+        return len(result.stdout + result.stderr)
+
+    assert size_of(f"seq 4000; {ending}") <= 10_000 < size_of("seq 4000")
+
+
+def answer_on_terminal(script, question):
+    """All that a terminal shows, when the user types `yes` on seeing the question."""
+    ours, theirs = pty.openpty()
+    command = ["budget", "run", "--max", "4KB", "--", "sh", "-c", script]
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as process:
+        os.close(theirs)
+        screen = b""
+        while question not in screen:
+            if not select.select([ours], [], [], 60)[0]:
+                process.terminate()
+                pytest.fail(f"the question was not shown: {screen!r}")
+            screen += os.read(ours, 4096)
+        os.write(ours, b"yes\n")
+        with suppress(OSError):  # how Linux says that the other side is closed
+            while more := os.read(ours, 4096):
+                screen += more
+    os.close(ours)
+    return screen.decode().replace("\r\n", "\n")
+
+
+@pytest.mark.parametrize("question", ["Overwrite? [y/N] ", "Type yes to go on.\n"])
+def test_a_question_on_a_terminal_is_seen_once(question):
+    script = f"printf 'It exists.\n{question}'; read answer; echo got $answer"
+    screen = answer_on_terminal(script, question.strip().encode())
+    assert screen == f"It exists.\n{question}yes\ngot yes\n"
+
+
+def test_a_question_after_long_output_is_seen_and_counts_toward_the_cap():
+    screen = answer_on_terminal("seq 9999; printf 'Go on? '; read answer; seq 9999", b"Go on? ")
+    assert "\n9999\nGo on? yes\n" in screen
+    assert len(screen) <= 4096 + len("yes\n\n")
 
 
 def test_open_descriptors_are_inherited_and_none_is_added():
@@ -145,6 +222,7 @@ def test_open_descriptors_are_inherited_and_none_is_added():
 @pytest.mark.parametrize("locale", [{}, {"LC_CTYPE": "C"}, {"LC_CTYPE": "C.UTF-8"}])
 def test_the_environment_is_the_callers(locale):
     variables = {"PATH": os.environ["PATH"], "HOME": os.environ["HOME"], "LANG": "C", **locale}
+    variables["BUDGETLINT_SYSTEM_ROOT"] = os.environ["BUDGETLINT_SYSTEM_ROOT"]
     printed = run("budget", "run", "--", "env", env=variables).stdout
     assert dict(line.split("=", 1) for line in printed.splitlines()) == variables
 

@@ -23,6 +23,7 @@ from budgetlint.cli.tool_output import (
     add_tool_option,
     enforced_budget,
     print_output,
+    project_output_options,
 )
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.output.account import ShapingReport
@@ -49,7 +50,8 @@ def run(args: argparse.Namespace) -> int:
     else:
         budget = selected_budget(args, quiet=args.quiet)
     tool = budget.tool_name(args.tool)
-    shaper = shaper_for(budget, tool, args.mode, args.max_bytes)
+    keep_lines = project_output_options().keep_lines if args.mode or args.max_bytes else ()
+    shaper = shaper_for(budget, tool, args.mode, args.max_bytes, keep_lines)
     with open_input(args.file) as stream, reading(stream) as output:
         if args.file != "-":
             output.path = absolute(args.file)

@@ -1,7 +1,8 @@
 """Run a command and print its output within the budget, also when it fails.
 
 Both streams are merged, without colour codes and progress frames. A long output is cut to its
-ends and its errors, and saved whole for `budget spill`. The exit code is the command's.
+ends and its errors, and saved whole for `budget spill`. It ends as the command did, with its
+exit code or by its signal. `BUDGET_UNCUT=1` before a command leaves its output whole.
 Without --max, -a or --runtime, the project's budget applies, or else the defaults.
 
 examples:
@@ -10,6 +11,13 @@ examples:
 """
 
 import argparse
+import signal
+import sys
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TextIO
 
 from budgetlint.cli.selection import add_selection, remarks_on, selection_of
 from budgetlint.cli.tool_output import (
@@ -20,10 +28,13 @@ from budgetlint.cli.tool_output import (
     command_of,
     enforced_budget,
     print_output,
+    show_on_terminal,
 )
 from budgetlint.core.errors import UsageError
+from budgetlint.core.output.options import output_options
+from budgetlint.enforce.process import die_of
 from budgetlint.enforce.project_budget import within_calling_runtime
-from budgetlint.enforce.run import run_shaped
+from budgetlint.enforce.run import Outcome, run_shaped
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,6 +56,35 @@ def run(args: argparse.Namespace) -> int:
     remarks = remarks_on(budget)
     if args.tool != DEFAULT_TOOL and (caveat := budget.tool_caveat(tool)):
         remarks.append(("warning", caveat))
-    with run_shaped(command, budget, tool, args.mode, args.max_bytes, remarks) as outcome:
-        print_output(outcome.shaped.chunks(), outcome.remarks)
-    return outcome.exit_code
+    options = output_options(Path.cwd())
+    if options.warning:
+        remarks.append(("warning", options.warning))
+    terminal = _terminal()
+    show_prompt = partial(show_on_terminal, terminal) if terminal else None
+    try:
+        with run_shaped(
+            command, budget, tool, args.mode, args.max_bytes, remarks, options, show_prompt
+        ) as outcome:
+            chunks = _not_yet_shown(outcome) if terminal is sys.stdout else outcome.shaped.chunks()
+            print_output(chunks, outcome.remarks)
+    except KeyboardInterrupt:
+        die_of(signal.SIGINT)
+        raise
+    if outcome.ending.signal_number:
+        die_of(outcome.ending.signal_number)
+    return outcome.ending.exit_code
+
+
+def _terminal() -> TextIO | None:
+    """The stream on which a user who can answer the command would see its question."""
+    if not (sys.stdin and sys.stdin.isatty()):
+        return None
+    return next((stream for stream in (sys.stdout, sys.stderr) if stream and stream.isatty()), None)
+
+
+def _not_yet_shown(outcome: Outcome) -> Iterator[bytes]:
+    shaped, size = outcome.shaped, len(outcome.shown)
+    if not shaped.changed and shaped.original.read(0, size) == outcome.shown:
+        return shaped.original.chunks(size)
+    is_line_open = outcome.shown and not outcome.shown.endswith(b"\n")
+    return chain([b"\n"] if is_line_open else [], shaped.chunks())

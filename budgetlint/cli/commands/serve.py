@@ -16,7 +16,13 @@ from importlib.util import find_spec
 
 from budgetlint.cli.console import tell
 from budgetlint.cli.selection import add_selection, tell_remarks
-from budgetlint.cli.tool_output import add_command, add_cut_options, command_of, enforced_budget
+from budgetlint.cli.tool_output import (
+    add_command,
+    add_cut_options,
+    command_of,
+    enforced_budget,
+    project_output_options,
+)
 from budgetlint.core.errors import UsageError, missing_extra
 
 
@@ -42,7 +48,8 @@ def run(args: argparse.Namespace) -> int:
 
     budget = enforced_budget(args)
     tell_remarks(budget)
-    limits = gateway_limits(budget, partial(tell, "warning"), args.mode, args.max_bytes, args.name)
+    warn, options = partial(tell, "warning"), project_output_options()
+    limits = gateway_limits(budget, warn, args.mode, args.max_bytes, args.name, options=options)
     if sys.stdin.isatty():
         tell("note", "waiting for MCP messages; put this command in a client's settings")
     if command := command_of(args):

@@ -29,6 +29,7 @@ from budgetlint.core.output.cache_store import all_stores, earlier_store, projec
 from budgetlint.core.output.lines import last_lines_span, line_span
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.plain_text import PlainText
+from budgetlint.core.output.search import Row, matches, parse_range, with_context
 from budgetlint.core.output.store import (
     NoSuchEntry,
     SavedOutput,
@@ -38,7 +39,6 @@ from budgetlint.core.output.store import (
     newest_first,
 )
 from budgetlint.core.wording import count, printable, quote
-from budgetlint.enforce.search import Row, matches, parse_range, with_context
 from budgetlint.runtimes.registry import runtimes
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 OPTION_FILES = ("budgetlint.toml", "pyproject.toml")
 _MENTIONS_US = re.compile(r"^\s*(\[\s*tool\s*\.\s*|tool\.)?[\"']?budgetlint[\"']?\s*[.\]=]", re.M)
-_ADDED_TO = ("exclude", "ignore", "extra-tools")
+_ADDED_TO = ("exclude", "ignore", "extra-tools", "keep-lines", "never-cut")
 
 
 def option_documents_in(workspace: Workspace, folder: Path) -> "list[Document] | None":
@@ -64,7 +64,9 @@ def _with_extended(own: "Document", workspace: Workspace) -> "list[Document]":
 def _extended(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     merged = base | own
     for name in base.keys() & own.keys():
-        if isinstance(own[name], dict):
+        if name == "output":
+            merged[name] = _extended(base[name], own[name])
+        elif isinstance(own[name], dict):
             merged[name] = base[name] | own[name]
         elif name in _ADDED_TO:
             merged[name] = base[name] + own[name]

@@ -17,7 +17,8 @@ from budgetlint.core.cutter.focus import keep_evidence
 from budgetlint.core.cutter.json_items import keep_json
 from budgetlint.core.cutter.kept import Kept
 from budgetlint.core.cutter.notices import Fetch
-from budgetlint.core.cutter.pieces import Clean, Reader
+from budgetlint.core.cutter.pieces import Clean, Piece, Reader
+from budgetlint.core.cutter.wanted import wanted_pieces, with_wanted
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Shaped, Shaper
 from budgetlint.core.output.store import SavedOutput, Store, StoreError
@@ -56,6 +57,8 @@ class Cutter(Shaper):
     """Words the last notice, which tells the model how to get more."""
     message: str = ""
     """The user's own notice, which goes before ours."""
+    keep_lines: Sequence[str] = ()
+    """The user's regular expressions for lines that must be kept."""
     clean: Clean | None = None
     """Drops colour codes from kept text. It must keep every newline, and never add a byte."""
     bytes_setting: str | None = None
@@ -88,19 +91,22 @@ class Cutter(Shaper):
             warnings=[*warnings, *cut.warnings],
         )
 
-    def _cut(self, output: Output, evidence: Evidence | None, wanted: Closing) -> Cut:
+    def _cut(self, output: Output, evidence: Evidence | None, full: Closing) -> Cut:
         reader = Reader(output, self.clean)
         size = sys.maxsize if self.max_bytes is None else self.max_bytes
         newlines = sys.maxsize if self.max_lines is None else self.max_lines - 1
         errors = evidence.errors if evidence else 0
         worst = Losses.at_most(output, errors)
-        for closing in wanted.shorter_forms():
+        # Without evidence, the middle of the output cannot be read.
+        is_searched = self.keep_lines and evidence
+        wanted = wanted_pieces(reader, self.keep_lines, size) if is_searched else []
+        for closing in full.shorter_forms():
             longest = closing.text(worst)
             empty = partial(Kept, reader, size - len(longest), newlines - longest.count(b"\n"))
             kept = empty()
             if kept.bytes_left < _LEAST_TEXT or kept.lines_left < 1:
                 continue
-            kept, summary = self._choose(empty, evidence)
+            kept, summary = self._choose(empty, evidence, wanted)
             if not any(kept.spans()) and not summary and self.tail_lines != 0:
                 continue
             losses = Losses.of(kept, evidence, size, newlines)
@@ -109,7 +115,7 @@ class Cutter(Shaper):
                 end = end[1:] + b"\n"
             elif end and len(text + end) < size and (text + end).count(b"\n") < newlines:
                 end += b"\n"
-            is_short = wanted.pointer and not closing.pointer
+            is_short = full.pointer and not closing.pointer
             return Cut(
                 output,
                 [text, end],
@@ -122,14 +128,19 @@ class Cutter(Shaper):
         hidden = [range(tail.start.offset)]
         return Cut(output, [tail.text], warnings=[warning], hidden=hidden, hidden_errors=errors)
 
-    def _choose(self, empty: Callable[[], Kept], evidence: Evidence | None) -> tuple[Kept, str]:
-        """The pieces to keep, and a summary of the output's structure if it has one."""
+    def _choose(
+        self, empty: Callable[[], Kept], evidence: Evidence | None, wanted: Sequence[Piece]
+    ) -> tuple[Kept, str]:
+        """The pieces to keep, and a notice on the output's structure or on the wanted lines."""
         ends = Ends(self.head_lines, self.tail_lines)
         if self.focus and evidence:
             kept = empty()
-            if summary := (keep_diff if is_diff(kept.reader.output) else keep_json)(kept):
+            summary = keep_diff(kept, wanted) if is_diff(kept.reader.output) else keep_json(kept)
+            if summary and all(map(kept.shows, wanted)):
                 return kept, summary
-        keep_ends(kept := empty(), ends)
+        kept, notice = with_wanted(empty, wanted)
+        keep_ends(kept, ends)
         if self.focus and evidence and evidence.is_notable(kept.gaps()):
-            keep_evidence(kept := empty(), evidence, ends)
-        return kept, ""
+            kept, notice = with_wanted(empty, wanted)
+            keep_evidence(kept, evidence, ends)
+        return kept, notice

@@ -51,3 +51,7 @@ def hidden_errors(number: int, lines: Sequence[int]) -> str:
 
 def repeat_note(number: int) -> bytes:
     return f"[{number:,} lines in all are like the one above]\n".encode()
+
+
+def wanted_lines_hidden(first: int) -> str:
+    return f"[from line {first} on, not all lines that match `keep-lines` fit]"

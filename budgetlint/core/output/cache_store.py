@@ -52,11 +52,11 @@ class CacheStore(_CacheFolder):
         cache = _sandbox_cache(create=create)
         return CacheStore(self._project, self.max_size, cache=cache) if cache else None
 
-    def begin(self, tool: str) -> BinaryIO:
+    def begin(self, tool: str, state: str = "unfinished") -> BinaryIO:
         """An unbuffered file for an output that is still growing. It is listed at once."""
         self._evict(0)  # now, since a command that is killed never reaches `finish`
         make_private_folder(self.folder)
-        name = f"unfinished-{self._safe_name(tool)}-{os.urandom(6).hex()}{self.suffix}"
+        name = f"{state}-{self._safe_name(tool)}-{os.urandom(6).hex()}{self.suffix}"
         return open(self.folder / name, "x+b", 0, opener=partial(os.open, mode=PRIVATE))
 
     def finish(self, path: str, tool: str, digest: str, output: Output) -> SavedOutput:

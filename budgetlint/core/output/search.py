@@ -14,7 +14,7 @@ _BLOCK = 1024**2
 _OVERLAP = 4096  # the longest match that is found where a block ends inside a line
 _LONGEST_ROW = 1000
 _EXCERPT_REACH = 100
-_UNSEEN = re.compile(CODE.pattern + rb"| \r+(?=\n)", re.VERBOSE)
+_UNSEEN = re.compile(rb"\r(?=\r?\n) | " + CODE.pattern, re.VERBOSE)
 
 
 class Row(NamedTuple):
@@ -45,7 +45,7 @@ def matches(output: Output, query: str, *, regex: bool = False) -> Iterator[Row]
 
     Colour codes are passed over, so that what `budget run` showed can be searched for.
     """
-    pattern = _compiled(query, regex)
+    pattern = compiled_query(query, regex)
     line, counted, shown_until = 1, 0, 0
     for start, stop in _spans(output, pattern):
         if start < shown_until:
@@ -73,7 +73,8 @@ def with_context(output: Output, found: Iterable[Row], lines: int) -> Iterator[R
         yield from _lines_after(output, last, lines)
 
 
-def _compiled(query: str, regex: bool) -> Any:
+def compiled_query(query: str, regex: bool) -> Any:
+    """An RE2 pattern that ignores letter case. Raises UsageError for a query that is none."""
     import re2  # its time is linear whatever the pattern, also on one huge line
 
     if not query or "\n" in query:

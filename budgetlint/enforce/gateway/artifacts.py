@@ -8,8 +8,8 @@ from budgetlint.core.budget import OutputLimits
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.output.lines import last_lines_span, line_span
 from budgetlint.core.output.output import Output
+from budgetlint.core.output.search import Row, matches, parse_range, with_context
 from budgetlint.core.output.store import Store, find_entry, newest_first
-from budgetlint.enforce.search import Row, matches, parse_range, with_context
 
 Page = tuple[str, str]
 """The text, then a note of where it stands. They stay apart, so that pages join up exactly."""

@@ -9,6 +9,7 @@ from typing import Any
 from budgetlint.core.budget import Budget, OutputLimits
 from budgetlint.core.cutter.notices import Fetch
 from budgetlint.core.output.cache_store import project_stores
+from budgetlint.core.output.options import NO_OUTPUT_OPTIONS, OutputOptions
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Shaper
 from budgetlint.core.output.store import SavedOutput, Store
@@ -31,14 +32,15 @@ class GatewayLimits:
     warn: Callable[[str], None]
     mode: Mode = "focus"
     agent: ServedAgent = field(default_factory=ServedAgent)
+    keep_lines: Sequence[str] = ()
 
     def shaper(self, tool: str, reader: str = READER) -> Shaper:
         """The cutter for a tool.
 
         `reader` is the name under which the client knows `read_artifact`.
         """
-        pointer = partial(_pointer, reader)
-        return cutter_for(self.output_limits(tool), tool, self.mode, self.stores[0], pointer)
+        limits, pointer = self.output_limits(tool), partial(_pointer, reader)
+        return cutter_for(limits, tool, self.mode, self.stores[0], pointer, self.keep_lines)
 
     def fits(self, tool: str, text: str) -> bool:
         return self.output_limits(tool).holds(Output(text))
@@ -51,6 +53,7 @@ def gateway_limits(
     max_bytes: int | None = None,
     server: str | None = None,
     folder: Path | None = None,
+    options: OutputOptions = NO_OUTPUT_OPTIONS,
 ) -> GatewayLimits:
     """A budget's limits for the gateway.
 
@@ -62,13 +65,15 @@ def gateway_limits(
 
     @lru_cache(maxsize=1024)
     def output_limits(tool: str) -> OutputLimits:
+        if options.is_uncut():
+            return OutputLimits(None)
         return room_for(budget, budget.mcp_tool_name(server or _UNNAMED_SERVER, tool), max_bytes)
 
     agent = ServedAgent()
     if budget.runtime in runtimes_with("serving"):
         agent = ability_of(budget.runtime, "serving").served_agent(budget)
     stores = [*project_stores(folder), *budget.stores()]
-    return GatewayLimits(output_limits, stores, warn, mode, agent)
+    return GatewayLimits(output_limits, stores, warn, mode, agent, options.keep_lines)
 
 
 def _pointer(reader: str, saved: SavedOutput, fetch: Fetch) -> str:

@@ -56,6 +56,7 @@ def some_cutter(chance, **options):
         tail_lines=chance.choice([None, None, 0, 1, 40]),
         store=chance.choice([None, CacheStore()]),
         message=chance.choice(["", "", "cut ✂\nhere"]),
+        keep_lines=chance.choice([(), (), ("7", "^$"), ("語", "failed$")]),
         **options,
     )
 

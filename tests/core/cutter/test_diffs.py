@@ -76,7 +76,9 @@ HISTORIES = {
 
 @pytest.mark.parametrize("header", HISTORIES.values(), ids=HISTORIES)
 def test_each_hunk_of_a_history_stands_under_its_own_commit(header):
-    history = "".join(header.format(n) + file_diff(f"part{n}.py", 9 - n % 7, 400) for n in range(30))
+    history = "".join(
+        header.format(n) + file_diff(f"part{n}.py", 9 - n % 7, 400) for n in range(30)
+    )
     shown, commit = set(), None
     for line in focus(history, 4096).text.splitlines():
         if found := re.search(r"(\d{7})abc", line):

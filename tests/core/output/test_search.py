@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from budgetlint.core.output import search
 from budgetlint.core.output.output import Output
-from budgetlint.enforce import search
-from budgetlint.enforce.search import matches, with_context
+from budgetlint.core.output.search import matches, with_context
 
 lines = st.lists(st.sampled_from(["a", "b", "É", "é", " ", "\x1b[31m"]), max_size=5).map("".join)
 
