@@ -1,6 +1,7 @@
 """Rules, what they find, and the edits that fix it."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from budgetlint.core.syntax.edits import Edit, Fix, apply_edits
@@ -49,6 +50,9 @@ class Finding(NamedTuple):
     is missing. Baselines store them, so they must not change between releases."""
     alternatives: tuple[Fix, ...] = ()
     """Fixes among which only a person can choose. An editor offers them; `--fix` never does."""
+    project: Path | None = None
+    """The project's root, if the finding is about the whole project and `span` only shows where.
+    A baseline then knows it by `subject` and `identity`, in whichever file it is shown."""
 
     @property
     def stops_runtime(self) -> bool:

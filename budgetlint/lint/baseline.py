@@ -38,8 +38,8 @@ class Identity(NamedTuple):
     """The text at the place and then the finding's own `identity`, or the option of a policy."""
 
     @property
-    def place(self) -> tuple[Path, str, str, tuple[str, ...]]:
-        return self.path, self.rule, self.key, self.about[:1]
+    def place(self) -> tuple[Path, str, str, str]:
+        return self.path, self.rule, self.key, self.about[0] if self.about else ""
 
 
 class BaselineEntry(NamedTuple):
@@ -78,7 +78,9 @@ class Baseline:
                     order = range(
                         bisect_left(entries, amount, key=attrgetter("amount")), len(entries)
                     )
-                at = next((at for at in order if names <= set(entries[at].identity.about)), None)
+                at = next(
+                    (at for at in order if names <= set(entries[at].identity.about or names)), None
+                )
                 if at is not None:
                     matches[number] = entries.pop(at)
         return matches
@@ -110,7 +112,7 @@ class _IndexedFile:
         elif finding.subject:
             about = [finding.subject]
         elif document is None:
-            about = []  # prose, which changes without the finding being another
+            about = ["", *finding.identity] if finding.identity else []  # prose may change freely
         else:
             if document.root is None:
                 start, end = source.line_start(start), source.line_end(start)

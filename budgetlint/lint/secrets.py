@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from budgetlint.core.config.spelling import intended
 from budgetlint.core.file_type import FileType
-from budgetlint.core.findings import Finding
+from budgetlint.core.findings import Finding, Fix
+from budgetlint.core.secrets import QUOTED, mask_secrets, stars
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.syntax.tree import Scalar
 from budgetlint.runtimes.registry import kinds
@@ -14,88 +15,126 @@ from budgetlint.runtimes.registry import kinds
 if TYPE_CHECKING:
     from budgetlint.core.config.document import Document
 
-_STRING = (
-    r'"""[\s\S]*?(?:"""|\Z)'
-    r"|'''[\s\S]*?(?:'''|\Z)"
-    r'|"(?:[^"\\\r\n]|\\.)*+"?'
-    r"|'[^'\r\n]*+'?"
-)
-_NAMED_AS_SECRET = re.compile(
-    r"(?:(?:api|[_-])key(?:_id)?|token|secret|password|authorization|credentials?)"
-    rf"[\"']?[ \t]*+[:=][ \t]*+(?:(?P<quoted>{_STRING})|(?P<bare>[^\s{{\[|>][^,}}\r\n]*+))",
-    re.I,
-)
-_LOGIN_IN_URL = re.compile(r"://(?P<login>[^\s/@\"']++)(?=@)")
-# JSON and TOML by their tokens and not by their tree, since a broken file has secrets too.
-_TOKEN = re.compile(
+# Files are masked by their tokens and not by their tree, since a broken file has secrets too.
+_JSON_OR_TOML_TOKEN = re.compile(
     rf"""
       ^\[\[?[\w."' -]++\]                             # a table's header
     | "\$schema"\s*+:\s*+"https://[\w./-]++"          # a public address
     | (?:"[^"\\\r\n]*+"|'[^'\r\n]*+')(?=\s*+[:=])     # a quoted key
     | [\w.-]++(?=[ \t]*+=)                            # a bare key
     | (?<![^\s{{,])[A-Za-z]\w*+(?=:[ \t])              # one in JSON, by mistake
-    | (?:[:=][ \t]*+)?(?P<value>{_STRING}|(?:\#|//)[^\r\n]*+|/\*[\s\S]*?(?:\*/|\Z)
+    | (?:[:=][ \t]*+)?(?P<value>{QUOTED}|(?:\#|//)[^\r\n]*+|/\*[\s\S]*?(?:\*/|\Z)
                                |[^\s"'{{}}\[\],:=\ufeff][^,}}\]\#\r\n]*+)
     """,
     re.M | re.X,
 )
-_HARMLESS = re.compile(r"(?:true|false|null|[-+]?[\d_.]+|[#/ ]+budgetlint: ?ignore\[[^]]*\])\s*")
+_PYTHON_TOKEN = re.compile(rf"""(?:"\w*+"|'\w*+')(?=:)|(?P<value>{QUOTED}|#[^\r\n]*+)""")
+_YAML_TOKEN = re.compile(
+    r"""["']?[\w.-]++["']?:(?!\S)|-(?!\S)|(?P<value>[^\s{}\[\],]++)"""  # a key, a dash or a word
+)
+_YAML_KEY = re.compile(r"""[ \t]*+(?:- ++)?["']?(?P<name>[\w.-]++)["']?:(?!\S)[ \t]*+""")
+_YAML_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)?")
+_PASSED_TO_PROGRAMS = ("env", "environment", "headers", "args")
+_RANDOM_WORD = re.compile(r"(?<![^\W_])(?=[^\W_]*?\d[a-z]|[^\W_]*?[a-z]\d)[^\W_]{10,}+", re.I)
+_HARMLESS = re.compile(
+    r"(?:true|false|null|None|True|False|-?Infinity|NaN|undefined|[-+]?[\d_.]+|[|>][-+]?"
+    r"|[#/ ]+budgetlint: ?ignore\[[^]]*\])\s*"
+)
 _AMOUNT = re.compile(r"""["']?\d[\d_,.]* ?\w{0,3}["']?""", re.I)
 _KEY_AT_END = re.compile(r"""([\w-]++)["']?[ \t]*+[:=][ \t]*+\Z""")
-_SENTENCE = re.compile(r"[a-z,] (?:token|secret|password|credentials?): [a-z]+ [a-z]")
 _LONGEST_KEY = 80
-_MASKED = re.compile(r"[^\s\"'#]")
 _SHORTEST_SECRET = 4
 
 
 def masked_text(source: Source, kind: FileType | None) -> str:
     """The file's text at the same offsets, with `*` for each character of what may be a secret.
 
-    Programs keep credentials anywhere in their JSON and TOML settings, so there that is every
-    text and comment that is not ours. In other files it is a value whose key says so, and
-    the login in a URL.
+    Programs keep credentials anywhere in their settings. In JSON, TOML and Python, every string
+    and comment that is not a budget setting is masked; in YAML, every value in another tool's
+    block. What `mask_secrets` knows is masked everywhere.
     """
     text, suffix = source.text, source.path.suffix.lower()
-    documents = kind.documents(source) if kind and suffix != ".md" else []
-    ours = set(_starts_of_our_values(documents))
-
-    broken = [document.schema for document in documents if document.root is None]
-    our_keys = {keys[-1] for schema in broken for keys, field in schema.walk() if field.is_setting}
-
-    def is_ours(match: re.Match[str], group: str) -> bool:
-        """In a file that does not parse, an amount is ours by the key before it."""
-        start = match.start(group)
-        if not (our_keys and _AMOUNT.fullmatch(match[group].rstrip())):
-            return start in ours
-        key = _KEY_AT_END.search(text, max(start - _LONGEST_KEY, 0), start)
-        return bool(key and key[1] in our_keys)
-
-    def foreign(token: re.Match[str]) -> str:
-        return token[0] if token["value"] and is_ours(token, "value") else _mask(token, "value")
-
-    def named(pair: re.Match[str]) -> str:
-        if pair["bare"]:
-            is_prose = _SENTENCE.match(text, max(pair.start() - 2, 0))
-            is_code = suffix == ".py"
-            return pair[0] if is_prose or is_code else _mask(pair, "bare")
-        is_limit = is_ours(pair, "quoted") and _AMOUNT.fullmatch(pair["quoted"])
-        return pair[0] if is_limit else _mask(pair, "quoted")
-
-    is_settings = suffix in (".json", ".jsonc", ".toml") or any(
-        document.syntax.name in ("json", "toml") for document in documents
-    )
+    documents = kind.documents(source) if kind else []
+    ours = _OurValues(text, documents)
+    syntaxes = {document.syntax.name for document in documents}
     is_unknown = kind not in kinds() and suffix != ".md"  # such as an imported `.env`
-    if is_settings or is_unknown:
-        text = _TOKEN.sub(foreign, text)
-    text = _LOGIN_IN_URL.sub(lambda url: _mask(url, "login"), text)
-    return _NAMED_AS_SECRET.sub(named, text)
+    if suffix == ".py" or "python" in syntaxes:
+        text = _PYTHON_TOKEN.sub(ours.mask_foreign, text)
+    elif suffix in (".json", ".jsonc", ".toml") or syntaxes & {"json", "toml"} or is_unknown:
+        text = _JSON_OR_TOML_TOKEN.sub(ours.mask_foreign, text)
+    else:
+        for block in documents:
+            masked = "".join(_masked_yaml(text[block.start : block.end], documents))
+            text = text[: block.start] + masked + text[block.end :]
+    # Each mask is found in the original text, since one can hide the other's clue.
+    known = mask_secrets(source.text)
+    pieces, done = [], 0
+    for run in re.finditer(r"\*+", known):
+        if not ours.is_amount_at(run.start()):
+            pieces += [text[done : run.start()], run[0]]
+            done = run.end()
+    return "".join([*pieces, text[done:]])
 
 
-def _mask(match: re.Match[str], group: str) -> str:
-    value = match[group]
+class _OurValues:
+    """Tells the values of budget settings, which stay readable, from all others."""
+
+    def __init__(self, text: str, documents: "Sequence[Document]") -> None:
+        self._text = text
+        self._starts = set(_starts_of_our_values(documents))
+        broken = [document.schema for document in documents if document.root is None]
+        self._keys = {
+            keys[-1] for each in broken for keys, field in each.walk() if field.is_setting
+        }
+
+    def mask_foreign(self, token: re.Match[str]) -> str:
+        is_ours = token["value"] and self._is_ours(token["value"], token.start("value"))
+        return token[0] if is_ours else _mask(token)
+
+    def is_amount_at(self, start: int) -> bool:
+        """Whether a limit of ours stands here, under a name like `MAX_MCP_OUTPUT_TOKEN`."""
+        if self._text.endswith(('"', "'"), 0, start):
+            start -= 1
+        amount = _AMOUNT.match(self._text, start)
+        if not amount or self._text[amount.end() : amount.end() + 1].isalnum():
+            return False
+        return self._is_ours(amount[0], start)
+
+    def _is_ours(self, value: str, start: int) -> bool:
+        """In a file that does not parse, an amount is ours by the key before it."""
+        if not (self._keys and _AMOUNT.fullmatch(value.rstrip())):
+            return start in self._starts
+        key = _KEY_AT_END.search(self._text, max(start - _LONGEST_KEY, 0), start)
+        return bool(key and key[1] in self._keys)
+
+
+def _masked_yaml(text: str, documents: "Sequence[Document]") -> Iterator[str]:
+    """The lines of a YAML block, with the values in other tools' blocks masked."""
+    our_keys = {keys[-1] for document in documents for keys, _ in document.schema.walk()}
+    masked_below: int | None = None  # the indentation of the key whose block is being masked
+    for line in _YAML_LINE.findall(text):
+        content = line.lstrip(" \t")
+        indent, key = len(line) - len(content), _YAML_KEY.match(line)
+        if key and masked_below is not None and indent + content.startswith("-") <= masked_below:
+            masked_below = None
+        if key and masked_below is None:
+            name, value = key["name"], line[key.end() :]
+            is_block = not value.strip() or value.startswith(("{", "[", "|", ">", "&", "#"))
+            is_foreign = not indent and is_block and not intended(name, our_keys)
+            if is_foreign or name in _PASSED_TO_PROGRAMS:
+                masked_below = key.start("name")
+        if masked_below is None:
+            start = key.end() if key else 0
+            yield line[:start] + _RANDOM_WORD.sub(lambda word: stars(word[0]), line[start:])
+        else:
+            yield _YAML_TOKEN.sub(_mask, line)
+
+
+def _mask(token: re.Match[str]) -> str:
+    value = token["value"]
     if not value or _HARMLESS.fullmatch(value):
-        return match[0]
-    return match[0].removesuffix(value) + _MASKED.sub("*", value)
+        return token[0]
+    return token[0].removesuffix(value) + stars(value)
 
 
 def _starts_of_our_values(documents: "Sequence[Document]") -> Iterator[int]:
@@ -123,15 +162,17 @@ def without_secrets(finding: Finding, masked: str) -> Finding:
             "`([^`…]*)…?`", lambda q: "`***`" if is_masked(q[1], start, end) else q[0], message
         )
 
-    edits = finding.fix.edits if finding.fix else ()
-    repeats = any(
-        is_masked(word, place.start, place.end)
-        for edit in edits
-        for word in re.findall(r"[\w+/-]+", edit.text)
-        for place in edits
-    )
+    def repeats_secret(fix: Fix) -> bool:
+        return any(
+            is_masked(word, place.start, place.end)
+            for edit in fix.edits
+            for word in re.findall(r"[\w+/-]+", edit.text)
+            for place in fix.edits
+        )
+
     return finding._replace(
         problem=scrubbed(finding.problem),
         remedy=scrubbed(finding.remedy),
-        fix=None if repeats else finding.fix,
+        fix=None if finding.fix and repeats_secret(finding.fix) else finding.fix,
+        alternatives=tuple(fix for fix in finding.alternatives if not repeats_secret(fix)),
     )

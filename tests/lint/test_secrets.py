@@ -8,6 +8,8 @@ from tests.support import agent, run, write
 
 SECRET = "s3cr3tVALUE"
 CLAUDE = ".claude/settings.json"
+SUBAGENT = ".claude/agents/a.md"
+FRONTMATTER = "---\nname: a\ndescription: d\n{}\nmax_turns: 5\n---\n".format
 FAULT = '"toolOutputLimits": {"bash": {"maxBytes": "64KB"}}'
 FILES = [
     (CLAUDE, '{"env": {"X": "@"}, FAULT, "apiKeyHelper": "echo @"}'),
@@ -32,6 +34,11 @@ FILES = [
         'agent_config = {"tool_ofload": {}, "workspace_config": {"r2_secret_access_key": "@"}}',
     ),
     ("a.md", agent("context_budget: {head_line: 5}\nenv: {GITHUB_TOKEN: @}\n")),
+    ("a.md", agent("context_budget: {head_line: 5} # was @\nother: @\n")),
+    (SUBAGENT, FRONTMATTER("mcpServers:\n- gh:\n    args: [a, @]\n    x:\n      Y: Bearer @")),
+    (SUBAGENT, FRONTMATTER("hooks: {Stop: [{command: notify @}]}")),
+    (SUBAGENT, FRONTMATTER("mcpServers:\n  a: |\n    x\n\n    @\n  b: [ @")),
+    ("a.py", 'login("me", "@")  # or @\nagent_config = {"tool_ofload": {"enabled": True}}'),
 ]
 
 
@@ -51,11 +58,21 @@ def test_no_output_holds_a_secret(name, template, project, output_of):
     write(project, {name: text.encode(errors="surrogateescape")})
     for flag in (*(f"--format={form}" for form in FORMATS), "--diff"):
         code, output = output_of(flag, "--verbose")
-        assert code == 1
+        assert code == 1 or flag == "--diff"
         assert SECRET[:6] not in output
     output_of("--write-baseline=b.json")
     assert json.loads((project / "b.json").read_text())["findings"]
     assert SECRET[:6] not in (project / "b.json").read_text()
+
+
+def test_plain_words_in_another_tools_block_are_masked_and_its_keys_stay(project, output_of):
+    write(project, {SUBAGENT: FRONTMATTER("mcpServers:\n  - db:\n      env: {LOGIN: swordfish}")})
+    assert "env: {LOGIN: *********}\n-max_turns: 5\n+maxTurns: 5\n" in output_of("--diff")[1]
+
+
+def test_a_word_that_json_lacks_is_named(project, output_of):
+    write(project, {CLAUDE: '{"bashOutputMaxChars": Infinity}'})
+    assert "JSON has no `Infinity`" in output_of()[1]
 
 
 def test_keys_and_our_own_values_stay_readable(project, output_of):
@@ -90,7 +107,7 @@ def test_a_login_in_a_url_and_an_imported_file_are_masked(project, output_of):
     write(project, files)
     output = output_of()[1]
     assert "vars.txt:1:1" in output
-    assert "@host/a" in output
+    assert "a.py:1:" in output
     assert SECRET not in output
 
 

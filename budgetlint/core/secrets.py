@@ -1,0 +1,69 @@
+"""Masks credentials in any text: a command, a log line, or a file of unknown syntax."""
+
+import re
+
+QUOTED = (
+    r'"""[\s\S]*?(?:"""|\Z)'
+    r"|'''[\s\S]*?(?:'''|\Z)"
+    r'|"(?:[^"\\\r\n]|\\.)*+"?'
+    r"|'[^'\r\n]*+'?"
+)
+"""A string in quotes, closed or not, as JSON, TOML, YAML, Python and the shell write it."""
+
+# The end of a name whose value is secret. Short words count only after a separator.
+_NAME = (
+    r"(?:(?:api|access|secret|private|[_-])key(?:_?id)?|token|secret|passw(?:or)?d|passphrase"
+    r"|credentials?|signature|(?<=[_-])(?:pass|pwd|pat|dsn)|(?<![a-z])auth)"
+)
+_WORD = r"""[^\s"'{\[|>=,;&\\][^\s"'},;&\\]*+"""
+_VALUE = rf"""(?P<secret>{QUOTED}|\\"[^"\\\r\n]*+|{_WORD})"""
+_ASSIGNS = r"""\\?["']?[ \t]*+[:=][ \t]*+"""
+_HARMLESS = re.compile(r"true|false|null|none|\$\{?[A-Z_]+\}?", re.I)
+_IN_SENTENCE = r"(?<=[a-z,] )(?:token|secret|password|credentials?): [a-z]++ [a-z]"
+_KNOWN_TOKENS = (
+    r"(?:[spr]k[-_](?:live|test|proj|ant)[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-)[\w-]{6,}+",
+    r"(?:sk-|AIza|ya29\.|pypi-)[\w-]{16,}+",
+    r"(?:npm|hf|whsec)_[A-Za-z0-9]{24,}+",
+    r"(?:AKIA|ASIA)[A-Z0-9]{16}",
+    r"eyJ[\w-]{8,}+\.[\w.-]++",
+)
+_PATTERNS = [
+    re.compile(pattern)
+    for pattern in (
+        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?P<secret>[\s\S]*?)(?:-----END|\Z)",
+        r"://(?P<secret>[^\s/\"']+)@",
+        r"(?i)(?:authorization|cookie|x-auth)" + _ASSIGNS + r"[\"']?(?P<secret>[^\"'}\r\n]++)",
+        r"\b(?:[Bb]earer|Basic) (?![a-z]{1,14}\b)(?P<secret>[\w.~+/=-]{6,}+)",
+        rf"(?i)(?!{_IN_SENTENCE}){_NAME}{_ASSIGNS}{_VALUE}",
+        # A flag and its value, on a command line or as two items of a list.
+        rf"""(?i)(?<![\w-])-[\w-]{{0,40}}?{_NAME}(?:["']?,\s*+|["']?\s++(?:- )?)(?!-){_VALUE}""",
+        r"""(?<!\S)(?:-u|--user)[ =]["']?[^\s:"']++:(?P<secret>[^\s"']++)""",
+        r"""\b(?:mysql\w*+ [^\r\n]{0,200}?(?<= )-p|(?:sshpass|login) [^\r\n]{0,200}?(?<= )-p )"""
+        + _VALUE,
+        r"""[?&](?:key|sig|code)=(?P<secret>[^\s"'&]++)""",
+        rf"(?<![\w-])(?P<secret>{'|'.join(_KNOWN_TOKENS)})",
+    )
+]
+
+
+def mask_secrets(text: str) -> str:
+    """The text, of the same length, with `*` for each character of a credential.
+
+    It knows values by the name or flag before them, logins in URLs, private keys, and the tokens
+    of common services. Mask a text before shortening it, since half a secret may not be known.
+    """
+    for pattern in _PATTERNS:
+        text = pattern.sub(_masked_match, text)
+    return text
+
+
+def stars(text: str) -> str:
+    """The text with `*` for all but spaces, quotes and `#`, so that its layout stays."""
+    return re.sub(r"[^\s\"'#]", "*", text)
+
+
+def _masked_match(match: re.Match[str]) -> str:
+    start, end = (offset - match.start() for offset in match.span("secret"))
+    if _HARMLESS.fullmatch(match["secret"]):
+        return match[0]
+    return match[0][:start] + stars(match["secret"]) + match[0][end:]
