@@ -42,8 +42,9 @@ def test_suppresses_on_the_line(editor, newline):
 def test_where_there_is_no_fix_the_first_action_explains_and_hides_nothing(editor):
     file = editor.open("a.md", agent("context_budget:\n  head_‸lines: many\n"))
     explain, suppress = file.actions(["quickfix"])
-    assert (explain.edit, suppress.title) == (None, "Suppress invalid-type on this line")
-    editor.command("explain", *explain.command.arguments)
+    assert explain.title == "Explain invalid-type"
+    assert suppress.title == "Suppress invalid-type on this line"
+    editor.command("explain", "invalid-type")
     assert "budgetlint --explain invalid-type" in editor.client.messages[-1].message
 
 

@@ -127,7 +127,7 @@ def sweep(editor, name):
             file.cursor = file.positions.position(node.start)
             file.hover(), file.definitions()
     everywhere = file.positions.range(0, len(text))
-    edits = [action.edit for action in file.actions(span=everywhere) if action.edit]
+    edits = filter(None, (getattr(each, "edit", None) for each in file.actions(span=everywhere)))
     results = [file.edited(edit.changes[file.uri]) for edit in edits]
     for marked in (each for root in roots for each in cursors_for_completion(text, root)):
         file.change(marked)
