@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -60,3 +61,8 @@ def commit(folder, files=None):
     git(folder, "init", "--quiet", "--initial-branch=main")
     git(folder, "add", "--all")
     git(folder, "commit", "--quiet", "--allow-empty", "--message=Change")
+
+
+def let_files_age():
+    """Wait until the cache trusts the files that were just written."""
+    time.sleep(0.06)

@@ -1,14 +1,15 @@
-"""The one way in which analysis reads files, HOME and variables. It caches what it finds."""
+"""The one way in which analysis reads files, HOME and variables. It records what it reads."""
 
 import errno
 import os
 import stat
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from budgetlint.core.inputs import Inputs, file_kind, names_in, owner_and_mode, real_path, variable
 from budgetlint.core.syntax.source import MAX_BYTES, Source
 
 _T = TypeVar("_T")
@@ -21,9 +22,9 @@ def absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.abspath(path))
 
 
-def read_file(location: str) -> bytes:
+def read_file(location: str, inputs: Inputs) -> bytes:
     """A regular file's bytes, up to one more than MAX_BYTES. Raises OSError."""
-    status = os.stat(location)
+    status = inputs.watch(location)
     if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for a writer
         raise OSError(errno.EINVAL, "Not a regular file", location)
     size, data = min(status.st_size, MAX_BYTES + 1), b""
@@ -36,22 +37,50 @@ def read_file(location: str) -> bytes:
     return data
 
 
+class _Variables(Mapping[str, str]):
+    """The environment, with a record of the variables that were read."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs = inputs
+
+    def __getitem__(self, name: str) -> str:
+        self._inputs.ask(variable, name)
+        return os.environ[name]
+
+    def __iter__(self) -> Iterator[str]:
+        self._inputs.ask(variable, "")
+        return iter(os.environ)
+
+    def __len__(self) -> int:
+        return len(os.environ)
+
+    def __bool__(self) -> bool:
+        return True
+
+
 class Workspace:
     """Files, HOME and variables as analysis sees them. Every path given to it is `absolute`."""
 
     def __init__(
-        self, unsaved: Mapping[Path, str] | None = None, *, repository_only: bool = False
+        self,
+        unsaved: Mapping[Path, str] | None = None,
+        *,
+        repository_only: bool = False,
+        inputs: Inputs | None = None,
     ) -> None:
+        self.inputs = inputs or Inputs()
+        """Everything that was read or looked for. The cache keeps a result until one changes."""
         self._unsaved = unsaved or {}
         self._piped: dict[Path, Source] = {}
         self._remembered: dict[Hashable, Any] = {}
         self.repository_only = repository_only
         """If so, runtimes skip the user's and the system's files, and take a project as trusted."""
-        self.environ: Mapping[str, str] = {} if repository_only else os.environ
+        self.environ: Mapping[str, str] = {} if repository_only else _Variables(self.inputs)
 
     @cached_property
     def home(self) -> Path | None:
         """None under `repository_only`, and for a user who has no home folder."""
+        self.inputs.ask(variable, "USERPROFILE" if os.name == "nt" else "HOME")
         home = os.path.expanduser("~")
         return None if self.repository_only or home == "~" else Path(home)
 
@@ -74,11 +103,12 @@ class Workspace:
 
     def read_bytes(self, path: str) -> bytes:
         """The file as it is saved. Raises OSError."""
-        return read_file(path)
+        return read_file(path, self.inputs)
 
     def admit_pipe(self, path: Path) -> None:
         """Read a pipe that the user names, once, so that `read` gives it like a file."""
-        if path not in self._piped and path.is_fifo():
+        if path not in self._piped and self._kind(path) == stat.S_IFIFO:
+            self.inputs.is_reliable = False
             with open(path, "rb") as stream:
                 self._piped[path] = Source.from_bytes(path, stream.read(MAX_BYTES + 1))
 
@@ -91,7 +121,7 @@ class Workspace:
     def is_file(self, path: Path) -> bool:
         if (self._unsaved and path in self._unsaved) or (self._piped and path in self._piped):
             return True
-        return os.path.isfile(path)
+        return self._kind(path) == stat.S_IFREG
 
     def files_named(self, folder: Path, names: Iterable[str]) -> list[Path]:
         """Those of the names that are files there. A walk asks in every folder, mostly in vain."""
@@ -101,35 +131,41 @@ class Workspace:
 
     def _has_entry(self, folder: Path, name: str) -> bool:
         """A quick look, which builds no Path and raises nothing."""
-        return os.access(f"{folder}/{name}", os.F_OK)
+        return bool(self._kind(f"{folder}/{name}"))
+
+    def _kind(self, path: Path | str) -> int:
+        return self.inputs.ask(file_kind, str(path))
 
     def exists(self, path: Path) -> bool:
         return self.is_folder(path) or self.is_file(path)
 
     def is_folder(self, path: Path) -> bool:
-        return os.path.isdir(path)
+        return self._kind(path) == stat.S_IFDIR
+
+    def owner_and_mode(self, path: Path) -> tuple[int, int] | None:
+        return self.inputs.ask(owner_and_mode, str(path))
 
     def real_path(self, path: Path) -> Path:
         """Where the path leads, through links."""
-        return Path(os.path.realpath(path))
+        return Path(self.inputs.ask(real_path, str(path)))
 
     def children(self, folder: Path) -> list[str]:
         """The names of the files and folders in a folder, sorted. Empty if it is missing."""
-        try:
-            return sorted(os.listdir(folder))
-        except OSError:
-            return []
+        return list(self.inputs.ask(names_in, str(folder)))
 
     def files_under(self, folder: Path, suffix: str = "") -> list[Path]:
         """The files at any depth whose names end so, sorted. Links to folders are followed once."""
-        found: list[Path] = []
-        seen = set()
-        for parent, folders, names in os.walk(folder, followlinks=True):
-            if (real := os.path.realpath(parent)) in seen:
-                folders.clear()
+        found, seen, pending = [], set(), [folder]
+        while pending:
+            parent = pending.pop()
+            if (real := self.real_path(parent)) in seen:
                 continue
             seen.add(real)
-            found += (Path(parent, name) for name in names if name.endswith(suffix))
+            for name in reversed(self.children(parent)):
+                if self.is_folder(path := parent / name):
+                    pending.append(path)
+                elif name.endswith(suffix):
+                    found.append(path)
         return sorted(found)
 
     def remember(self, key: Hashable, compute: Callable[[], _T]) -> _T:

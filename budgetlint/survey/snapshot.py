@@ -33,7 +33,7 @@ class Snapshot(Workspace):
         return os.readlink(path) if os.path.islink(path) else None
 
     def read_name(self, name: str) -> bytes:
-        return read_file(self._prefix + name)
+        return read_file(self._prefix + name, self.inputs)
 
     def name_of(self, path: Path | str) -> str | None:
         """The name to which a path leads, through links. None outside the root."""

@@ -6,7 +6,8 @@ from budgetlint.core.file_type import OPENING_DASHES, EditorHelp, FileType
 from budgetlint.core.lazy import Lazy
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.abbyfile.files.manifest import MANIFEST_NAMES, is_listed
+from budgetlint.runtimes.abbyfile.files.manifest import MANIFEST_NAMES, is_listed, listing_of
+from budgetlint.runtimes.abbyfile.frontmatter import drafts
 from budgetlint.runtimes.abbyfile.frontmatter.delimiters import is_one_plain_block, looks_like_agent
 
 _HAS_BUDGET = r"(?m)^\ufeff?(context_budget|memory_limits)(\.\w+)?[ \t]*:"
@@ -16,6 +17,12 @@ def _is_overrides(source: Source, workspace: Workspace, named: bool) -> bool:
     if source.path.name == "config.yaml" and source.path.parent.parent.name == ".abbyfile":
         return True
     return named and re.search(_HAS_BUDGET, source.text) is not None
+
+
+def _templates(source: Source, workspace: Workspace) -> dict[str, str]:
+    if listing := listing_of(source.path, workspace):
+        return drafts.templates(listing.key, has_binary=listing.binary)
+    return drafts.templates(drafts.name_for(source)) if drafts.may_be_agent(source) else {}
 
 
 AGENT = FileType(
@@ -32,8 +39,8 @@ AGENT = FileType(
     checks_policy=True,
     editor=EditorHelp(
         has_frontmatter=True,
-        templates=Lazy("abbyfile.frontmatter.drafts:templates_for"),
-        is_draft=Lazy("abbyfile.frontmatter.drafts:is_draft"),
+        templates=_templates,
+        is_draft=drafts.is_draft,
     ),
 )
 MANIFEST = FileType(

@@ -4,8 +4,6 @@ import re
 
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.syntax.yaml_scalars import yaml_literal
-from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.abbyfile.files.manifest import listing_of
 
 _BUDGET = """\
 context_budget:
@@ -23,12 +21,6 @@ _PROMPT = "---\n\n${9:Say what the agent does, and how.}\n"
 _DESCRIPTION = "description: ${2:When to use this agent}\n"
 _OTHER_TOOLS_FOLDER = r"/\.(?!abbyfile/)\w+/(?:agents?|commands?|prompts|rules|skills)/"
 _FRONTMATTER = r"\ufeff?---[ \t]*\r?\n((?:(?!---).*\n)*+)"
-
-
-def templates_for(source: Source, workspace: Workspace) -> dict[str, str]:
-    if listing := listing_of(source.path, workspace):
-        return templates(listing.key, has_binary=listing.binary)
-    return templates(name_for(source)) if may_be_agent(source) else {}
 
 
 def templates(name: str, *, has_binary: bool = True) -> dict[str, str]:
