@@ -10,7 +10,7 @@ from budgetlint.core.cutter.cutter import Cutter
 from budgetlint.core.output.options import OutputOptions, output_options
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.plain_text import plain_text
-from budgetlint.enforce.gateway.limits import gateway_limits
+from budgetlint.enforce.gateway.limits import Allowance, gateway_limits
 from budgetlint.runtimes.registry import open_budget
 from tests.core.cutter.support import filler, focus
 from tests.core.cutter.test_diffs import file_diff, hunk
@@ -104,7 +104,7 @@ def test_the_gateway_follows_the_options(project, monkeypatch):
     def shown():
         budget, options = open_budget(Selection(project)), output_options(project)
         limits = gateway_limits(budget, print, max_bytes=1024, options=options)
-        return limits.shaper("t").shape(Output(filler(3000))).text
+        return Allowance(limits, "t").share([[filler(3000)]])[0] or filler(3000)
 
     write(project, {"budgetlint.toml": OPTIONS})
     assert (WANTED in shown(), len(shown()) <= 1024) == (True, True)

@@ -1,7 +1,8 @@
 """Put an MCP server under the budget.
 
-Starts the stdio server after `--` and stands in front of it: long results are cut, and the
-model gets tools to read what was left out. With no server it serves those tools alone.
+Starts the stdio server after `--` and stands in front of it: long results, errors,
+resources and prompts are cut, and the model gets tools to read what was left out. It ends when
+the server does. With no server it serves those tools alone.
 
 examples:
   budget serve -a reviewer.md -- npx -y @modelcontextprotocol/server-filesystem .

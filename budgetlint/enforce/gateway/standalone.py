@@ -15,7 +15,11 @@ from budgetlint.enforce.gateway.own_tools import OwnTools
 def serve_standalone(limits: GatewayLimits) -> None:
     own_tools = OwnTools(limits)
 
-    async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
+    async def list_tools(
+        _context: object, page: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        if page and page.cursor:
+            raise MCPError(types.INVALID_PARAMS, "Invalid cursor: the list has only one page")
         tools = [types.Tool.model_validate(tool) for tool in own_tools.definitions.values()]
         return types.ListToolsResult(tools=tools)
 

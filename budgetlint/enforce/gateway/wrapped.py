@@ -12,6 +12,7 @@ from anyio.abc import Process
 from mcp.os.posix.utilities import terminate_posix_process_tree
 from mcp.os.win32 import utilities as windows
 
+from budgetlint.core.config.units import format_size
 from budgetlint.core.errors import UsageError
 from budgetlint.core.wording import quote
 from budgetlint.enforce.gateway.limits import GatewayLimits
@@ -21,11 +22,13 @@ from budgetlint.enforce.process import callers_environment
 # The SDK's client gives us two seconds for each step, so ours are shorter.
 _GRACE_SECONDS = 1.5
 _POLL_SECONDS = 0.1
+_LONGEST_MESSAGE = 100 * 1024**2  # parsing one takes about six times its size in memory
+_TOO_LONG = f"sent a line of more than {format_size(_LONGEST_MESSAGE)}, which no message may have"
 _PIPE_ERRORS = (OSError, anyio.BrokenResourceError, anyio.ClosedResourceError)
 
 
 def serve_wrapped(limits: GatewayLimits, command: Sequence[str]) -> bool:
-    """Serve until the client leaves. False if the server failed meanwhile."""
+    """Serve until the client leaves, or the server ends. False if the server ended first."""
 
     async def serve() -> bool:
         return await _Session(limits, command[0], await _start(command)).run()
@@ -42,6 +45,7 @@ class _Session:
         self._relay = Relay(limits, self._write_to_client, self._for_server.put_nowait)
         self._client_left = asyncio.Event()
         self._output_ended = asyncio.Event()
+        self._fault: str | None = None
         self._stopping = anyio.CancelScope()
         self._from_client: asyncio.Queue[bytes] = asyncio.Queue()
 
@@ -55,7 +59,6 @@ class _Session:
             for task in (self._route_client, self._feed_server, self._route_server):
                 tasks.start_soon(task)
             healthy = await self._outlive_server()
-            await self._client_left.wait()
             tasks.cancel_scope.cancel()
         return healthy
 
@@ -78,6 +81,8 @@ class _Session:
         while self._process.returncode is None and not self._output_ended.is_set():
             with anyio.move_on_after(_POLL_SECONDS):
                 await self._output_ended.wait()
+        if self._fault:
+            return self._fault
         with anyio.move_on_after(_GRACE_SECONDS / 2):
             await self._output_ended.wait()
             await self._process.wait()
@@ -100,7 +105,10 @@ class _Session:
         # because Python aborts if a thread holds the lock of sys.stdin at exit.
         with suppress(RuntimeError):  # the loop has ended
             with suppress(OSError), open(sys.stdin.fileno(), "rb", closefd=False) as stream:
-                for line in stream:
+                while line := stream.readline(_LONGEST_MESSAGE + 1):
+                    if len(line) > _LONGEST_MESSAGE:
+                        self._limits.warn(f"the client {_TOO_LONG}")
+                        break
                     loop.call_soon_threadsafe(self._from_client.put_nowait, line)
             loop.call_soon_threadsafe(self._from_client.put_nowait, b"")
 
@@ -130,6 +138,9 @@ class _Session:
                     self._relay.from_server(bytes(pending + end + b"\n"))
                     pending.clear()
                 pending += rest
+                if len(pending) > _LONGEST_MESSAGE:
+                    self._fault = _TOO_LONG
+                    break
         self._output_ended.set()
 
     def _write_to_client(self, line: bytes) -> None:
@@ -143,6 +154,8 @@ class _Session:
 
 async def _start(command: Sequence[str]) -> windows.ServerProcess:
     """Start the server with our environment and stderr, in a process group of its own."""
+    if command[0].lower().startswith(("http://", "https://")):
+        raise UsageError("only a stdio server can be wrapped: give its command, and not a URL")
     try:
         if sys.platform == "win32":
             program = windows.get_windows_executable_command(command[0])

@@ -13,7 +13,7 @@ from tests.support import run
 
 PING = '{"jsonrpc":"2.0","id":1,"method":"ping"}\n'
 # It ignores the end of its input, and so does a child that shares its pipes.
-STUBBORN = "sleep 60 & echo $$ $!; wait"
+STUBBORN = """sleep 60 & echo "{\\"id\\": \\"$$ $!\\"}"; wait"""
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs sh and signals")
 
 
@@ -35,7 +35,7 @@ def have_ended(pids):
 @pytest.mark.parametrize("how", ["closes-input", "sends-sigterm"])
 def test_when_the_client_leaves_the_server_and_its_children_are_stopped(project, how):
     with serve(STUBBORN) as gateway:
-        pids = gateway.stdout.readline().split()
+        pids = json.loads(gateway.stdout.readline())["id"].split()
         if how == "closes-input":
             gateway.stdin.close()
         else:
@@ -47,13 +47,33 @@ def test_when_the_client_leaves_the_server_and_its_children_are_stopped(project,
 
 @posix_only
 def test_a_killed_server_fails_calls_though_a_child_holds_its_pipes(project):
-    with serve("sleep 60 & echo $!; read request; kill -9 $$") as gateway:
-        child = gateway.stdout.readline().strip()
+    with serve("""sleep 60 & echo '{"id":' $! }; read request; kill -9 $$""") as gateway:
+        child = str(json.loads(gateway.stdout.readline())["id"])
         print(PING, end="", file=gateway.stdin, flush=True)
         error = json.loads(gateway.stdout.readline())["error"]
         assert error["message"] == "the wrapped server `sh` was killed by signal 9"
         assert have_ended([child])
-    assert gateway.returncode == 1
+        assert gateway.wait(30) == 1  # though the client is still there
+
+
+@posix_only
+def test_a_server_that_writes_an_endless_line_is_stopped(project):
+    with serve("read request; exec cat /dev/zero") as gateway:
+        print(PING, end="", file=gateway.stdin, flush=True)
+        error = json.loads(gateway.stdout.readline())["error"]
+        assert "sent a line of more than 100 MB" in error["message"]
+        assert gateway.wait(30) == 1
+
+
+@posix_only
+def test_an_endless_line_of_the_client_is_refused(project):
+    result = run("sh", "-c", "budget serve -- cat < /dev/zero")
+    assert "the client sent a line of more than 100 MB" in result.stderr
+
+
+def test_a_url_is_refused(project):
+    result = run("budget", "serve", "--", "http://localhost/mcp")
+    assert (result.returncode, "only a stdio server" in result.stderr) == (2, True)
 
 
 def test_an_answer_on_its_way_is_delivered_after_the_input_ends(project):

@@ -30,9 +30,6 @@ def names(page):
         b'{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":9}}\n',
         b'{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"\xc3\xa9"}}\n',
         b'{"jsonrpc":"2.0","id":[],"method":"tools/call","params":7}\n',
-        b"Listening on stdio \xff\n",
-        b"[]\n",
-        pytest.param(b"[" * 100_000 + b"\n", id="deep"),
     ],
 )
 def test_what_the_budget_does_not_touch_keeps_its_bytes(line):
@@ -40,6 +37,40 @@ def test_what_the_budget_does_not_touch_keeps_its_bytes(line):
     wire.relay.from_client(line)
     wire.relay.from_server(line)
     assert wire.at_server == wire.at_client == [line]
+
+
+@pytest.mark.parametrize(
+    "line", [b"Listening \xff\n", b'{"level":30}\n', b"[]\n", b"[" * 100_000], ids=range(4)
+)
+def test_a_line_of_the_server_that_is_no_message_becomes_a_warning(line, capsys):
+    wire = Wire()
+    wire.relay.from_client(line)
+    wire.relay.from_server(line)
+    assert (wire.at_server, wire.at_client) == ([line], [])
+    assert f"no MCP message: {line[:2].decode()}" in capsys.readouterr().out
+
+
+def test_an_answer_that_cannot_be_read_fails_its_request():
+    wire = Wire()
+    wire.client_sends(id=1, method="tools/call", params={"name": "t"})
+    wire.relay.from_server(
+        b'{"jsonrpc":"2.0","id":1,"result":%s}' % (b"[" * 99_999 + b"]" * 99_999)
+    )
+    assert wire.client_got()["error"]["code"] == -32603
+
+
+def test_our_tools_refuse_a_protocol_version_that_neither_side_knows():
+    def answer(version):
+        meta = dict.fromkeys(MODERN, version)
+        wire.client_sends(id=2, method="tools/call", params={"name": OURS[-1], "_meta": meta})
+        return wire.client_got()
+
+    wire = Wire()
+    wire.exchange("server/discover", {"capabilities": {}, "supportedVersions": ["2099-01-01"]})
+    wire.exchange("tools/list", {"tools": []})
+    assert "result" in answer("2099-01-01")
+    error = answer("1999-01-01")["error"]
+    assert (error["code"], error["data"]["requested"]) == (-32022, "1999-01-01")
 
 
 def test_a_request_of_the_server_may_reuse_an_id_of_the_client():
@@ -164,12 +195,9 @@ def test_when_the_server_ends_every_request_is_answered_once():
     wire.client_sends(id=1, method="resources/list")
     wire.client_sends(id=2, method="tools/call", params={"name": "list_artifacts"})
     wire.relay.server_ended("it broke")
-    wire.client_sends(id=3, method="tools/call", params={"name": "t"})
-    wire.client_sends(id=4, method="tools/call", params={"name": "list_artifacts"})
-    wire.client_sends(method="notifications/initialized")
-    answers = sorted((a["id"], a.get("error")) for a in map(json.loads, wire.at_client))
-    failure = {"code": -32000, "message": "it broke"}
-    assert answers == [(1, failure), (2, None), (3, failure), (4, None)]
+    answers = [(answer["id"], answer["error"]) for answer in map(json.loads, wire.at_client)]
+    failure = {"code": -32603, "message": "it broke"}
+    assert answers == [(1, failure), (2, failure)]
 
 
 KEYS = st.sampled_from(
@@ -188,7 +216,7 @@ KEYS = st.sampled_from(
         "task",
         "result",
         "arguments",
-        "code",
+        *("code", "error", "message", "data", "contents", "messages", "annotations", "audience"),
     ]
 )
 VALUES = st.recursive(
@@ -198,12 +226,15 @@ VALUES = st.recursive(
 )
 
 
-@given(st.sampled_from(["initialize", "tools/list", "tools/call", "tasks/get"]), VALUES, VALUES)
-def test_a_malformed_exchange_still_gets_its_answer(method, params, result):
-    wire = Wire(hint=lambda tool: 1)
+METHODS = ["initialize", "tools/list", "tools/call", "tasks/get", "resources/read", "prompts/get"]
+
+
+@given(st.sampled_from(METHODS), VALUES, VALUES, st.sampled_from(["result", "error"]))
+def test_a_malformed_exchange_still_gets_its_answer(method, params, result, outcome):
+    wire = Wire(max_bytes=4, hint=lambda tool: 1)
     wire.client_sends(id=1, method=method, params=params)
     while wire.at_server:
-        wire.server_sends(id=wire.server_got()["id"], result=result)
+        wire.server_sends(id=wire.server_got()["id"], **{outcome: result})
     assert [json.loads(line)["id"] for line in wire.at_client] == [1]
 
 

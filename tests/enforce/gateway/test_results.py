@@ -135,3 +135,107 @@ def test_a_result_that_cannot_be_shaped_becomes_an_error_of_that_call_alone():
         "t ran, but its result could not be brought within the budget: the vocabulary is missing"
     )
     assert json.loads(answers[0])["result"] == {"content": [text(message)], "isError": True}
+
+
+def size_of(value):
+    """The bytes of all the strings in a JSON value."""
+    if isinstance(value, dict | list):
+        return sum(map(size_of, value.values() if isinstance(value, dict) else value))
+    return len(value.encode()) if isinstance(value, str) else 0
+
+
+def saved_for(wire, shown):
+    return Path(wire.terms.stores[0].find(pointer_in(shown)).location).read_text("utf-8")
+
+
+@pytest.mark.parametrize("method", ["tools/call", "tasks/result", "resources/read", "x/other"])
+@pytest.mark.parametrize(
+    ("data", "stays"), [({"retry": False}, True), (LONG, False), (ROWS, False)], ids=range(3)
+)
+def test_an_error_is_cut_and_keeps_its_code(method, data, stays):
+    wire = Wire()
+    wire.client_sends(id=1, method=method, params={"name": "t"})
+    wire.server_sends(id=1, error={"code": 7, "message": LONG, "data": data})
+    error = wire.client_got()["error"]
+    assert (error["code"], error.get("data")) == (7, data if stays else None)
+    assert size_of(error) <= 1000
+    rest = saved_for(wire, error["message"]).removeprefix(LONG)
+    assert rest == ("" if stays else "\n" + (data if data is LONG else json.dumps(data, indent=1)))
+
+
+def test_the_error_of_a_failed_task_is_cut():
+    wire, task = Wire(), {"taskId": "7", "error": {"code": 7, "message": LONG}}
+    wire.server_sends(method="notifications/tasks", params=task)
+    for each in (wire.client_got()["params"], wire.exchange("tasks/get", task, taskId="7")):
+        assert within(each["error"]["message"], 1000, 30)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("for_user", ["Done.", LONG.upper()], ids=["short", "long"])
+def test_text_stays_with_its_audience(order, for_user):
+    content = [
+        text(for_user) | {"annotations": {"audience": ["user"]}},
+        text(LONG) | {"annotations": {"audience": ["assistant"]}},
+    ]
+    shaped, _ = call({"content": content[::order]})
+    for block, original in zip(shaped["content"][::order], content, strict=True):
+        assert block["annotations"] == original["annotations"]
+        assert block["text"][:5] == original["text"][:5]
+
+
+def links(count):
+    return [{"type": "resource_link", "uri": f"repo://{n}", "name": "a"} for n in range(count)]
+
+
+def test_many_links_are_cut_and_saved():
+    shaped, saved = call({"content": links(2000)})
+    assert len(shaped["content"]) == 1
+    assert list(map(json.loads, saved.split("\n"))) == links(2000)
+
+
+def test_a_few_links_stay_links_beside_cut_text():
+    shaped, saved = call({"content": [text(LONG), *links(2)]})
+    assert (shaped["content"][1:], saved) == (links(2), LONG)
+
+
+@pytest.mark.parametrize("size", [450, 900])
+def test_text_and_structured_content_share_one_budget(size):
+    shaped, saved = call({"content": [text("a" * 900)], "structuredContent": {"b": "b" * size}})
+    assert size_of(shaped) <= 1000 + len("text")
+    assert ("b" * size in saved, "structuredContent" in shaped) == (size > 500, size < 500)
+
+
+def test_a_structured_copy_gives_way_so_that_the_text_stays_whole():
+    content = [text("a" * 900)]
+    result = {"content": content, "structuredContent": {"result": "a" * 900}}
+    assert call(result) == ({"content": content}, None)
+
+
+@pytest.mark.parametrize("count", [1, 200])
+def test_a_resource_that_is_read_is_cut(count):
+    wire, blob = Wire(), {"uri": "repo://b", "blob": "A" * 5000}
+    contents = [{"uri": f"repo://{n}", "text": LONG} for n in range(count)]
+    cut, kept = wire.exchange("resources/read", {"contents": [*contents, blob]})["contents"]
+    assert (cut["uri"], within(cut["text"], 1000, 30), kept) == ("repo://0", True, blob)
+    assert saved_for(wire, cut["text"]).count(LONG) == count
+
+
+def test_a_page_that_the_client_draws_is_not_cut():
+    result = {"contents": [{"uri": "ui://chart", "text": LONG}]}
+    assert Wire().exchange("resources/read", result) == result
+
+
+def test_a_prompt_is_cut_and_keeps_its_roles():
+    short = {"role": "assistant", "content": text("Yes.")}
+    wire, messages = Wire(), [{"role": "user", "content": resource(text=LONG)}, short]
+    cut, kept = wire.exchange("prompts/get", {"messages": messages})["messages"]
+    assert (cut["role"], kept) == ("user", short)
+    assert within(cut["content"]["text"] + "\n\nYes.", 1000, 30)
+    assert saved_for(wire, cut["content"]["text"]).endswith(LONG)
+
+
+def test_many_messages_of_a_prompt_cannot_add_up_to_more_than_the_budget():
+    wire, messages = Wire(), [{"role": "assistant", "content": text("Yes.")}] * 500
+    [cut] = wire.exchange("prompts/get", {"messages": messages})["messages"]
+    assert within(cut["content"]["text"], 1000, 30)
+    assert saved_for(wire, cut["content"]["text"]) == "\n".join(["[assistant]\nYes."] * 500)

@@ -62,6 +62,9 @@ async def handshake_is_as_announced(client, announced):
 
 
 async def results_are_shaped(client):
+    [note] = (await client.read_resource("note://long")).contents
+    assert within(note.text)
+    assert await read_whole(client, pointer_in(note.text)) == numbers(5000)
     small = await client.call_tool("numbers", {"count": 2})
     assert (text_of(small), small.structured_content) == (numbers(2), {"result": numbers(2)})
 
@@ -91,7 +94,6 @@ async def fifty_calls_keep_their_own_results(client):
 
 async def the_rest_passes_through(client):
     assert len((await client.call_tool("picture")).content[0].data) == 533_336
-    assert (await client.read_resource("note://long")).contents[0].text == numbers(5000)
     prompt = await client.get_prompt("greet", {"name": "Ada"})
     assert prompt.messages[0].content.text == "Hello, Ada"
     assert text_of(await client.call_tool("environment", {"name": "SHADE"})) == "teal"
@@ -113,10 +115,8 @@ async def progress_and_cancellation_pass_through(client):
 
 
 async def a_crash_fails_calls_with_its_cause(client):
-    for tool in ("crash", "picture"):
-        with pytest.raises(MCPError, match=r"the wrapped server `.+` exited with code 3"):
-            await client.call_tool(tool)
-    assert "bytes from numbers" in text_of(await client.call_tool("list_artifacts"))
+    with pytest.raises(MCPError, match=r"the wrapped server `.+` exited with code 3"):
+        await client.call_tool("crash")
 
 
 def test_without_a_server_it_serves_instructions_and_what_other_commands_saved(project):
@@ -131,6 +131,8 @@ def test_without_a_server_it_serves_instructions_and_what_other_commands_saved(p
             assert [tool.name for tool in (await client.list_tools()).tools] == ARTIFACT_TOOLS
             whole = await read_whole(client, pointer_in(printed.stdout))
             assert whole.split() == ["x"] * 500
+            with pytest.raises(MCPError, match="Invalid cursor"):
+                await client.list_tools(cursor="2")
             with pytest.raises(MCPError, match="Unknown tool: get_instructions"):
                 await client.call_tool("get_instructions")
 
