@@ -17,7 +17,6 @@ exit codes: 0 fine, 1 errors found, 2 wrong usage or a path that cannot be read
 
 import argparse
 import gc
-import importlib
 import sys
 from pathlib import Path
 
@@ -27,13 +26,13 @@ from budgetlint.core.errors import UsageError
 from budgetlint.core.syntax.source import MAX_BYTES, Source
 from budgetlint.core.wording import count, printable
 from budgetlint.core.workspace import absolute
+from budgetlint.lint import text_report
 from budgetlint.lint.file_checker import UNNAMED_INPUT, Request
 from budgetlint.lint.report import Report
-from budgetlint.lint.reports import FORMATS
-from budgetlint.lint.reports.summary import checked_files
 from budgetlint.lint.runner import check_paths, check_source, read_named
 from budgetlint.runtimes.registry import kinds
 
+FORMATS = ("text", "concise", "json", "github", "sarif", "gitlab", "junit")
 _FOR_PEOPLE = ("text", "concise")
 _MOST_STALE_NAMED = 20
 
@@ -48,6 +47,13 @@ def build_parser() -> Parser:
     fixing.add_argument("--diff", action="store_true", help="print the fixes, and change nothing")
     fixing.add_argument(
         "--write-baseline", type=Path, metavar="FILE", help="record today's findings in this file"
+    )
+    fixing.add_argument(
+        "--prune-baseline",
+        nargs="?",
+        const="",
+        metavar="FILE",
+        help="drop the baseline's stale entries, and record nothing new",
     )
     add(
         "--baseline", type=Path, metavar="FILE", help="report only findings that it does not record"
@@ -106,13 +112,15 @@ def _run() -> int:
 def _request(args: argparse.Namespace) -> Request:
     if args.statistics and args.format not in (*_FOR_PEOPLE, "json"):
         raise UsageError(f"--statistics has no {args.format} form. Choose text or json")
+    baseline = args.prune_baseline or args.baseline
     return Request(
         select=_rules(args.select),
         ignore=_rules(args.ignore),
         kind=args.kind,
         overrides=args.overrides and read_named(absolute(args.overrides)),
         fixing="write" if args.fix else "diff" if args.diff else "no",
-        baseline=args.baseline and absolute(args.baseline),
+        baseline=absolute(baseline) if baseline else None,
+        prunes=args.prune_baseline is not None,
         write_baseline=args.write_baseline and absolute(args.write_baseline),
     )
 
@@ -125,7 +133,13 @@ def _print_notices(report: Report, args: argparse.Namespace) -> None:
     for entry in report.stale_entries[:_MOST_STALE_NAMED]:
         tell("warning", f"stale baseline entry: {entry} is no longer found")
     if report.stale_entries:
-        tell("note", "`--write-baseline FILE` drops stale entries, and records every new finding")
+        tell("note", "`--prune-baseline` drops stale entries")
+    if newer := len(report.newer_than_baseline):
+        tell(
+            "note",
+            f"the baseline is from an older release, so it also hides {count(newer, 'finding')} "
+            "that the release did not report. `--prune-baseline` upgrades it and records them",
+        )
     if not (report.checked or report.failures or report.passed_over) and sys.stderr.isatty():
         tell("note", "`budget init` starts an agent, or converts a plain one")
 
@@ -134,7 +148,7 @@ def _confirm_baseline(report: Report, path: Path) -> int:
     if report.failures:
         raise UsageError(f"{path} was not written, since not every file could be checked")
     recorded = count(len(report.new_entries), "finding")
-    print(f"{checked_files(report)}: recorded {recorded} in {printable(str(path))}.")
+    print(f"{text_report.checked_files(report)}: recorded {recorded} in {printable(str(path))}.")
     return 0
 
 
@@ -149,14 +163,35 @@ def _check_stdin(args: argparse.Namespace, request: Request) -> tuple[Report, by
 
 
 def _render(report: Report, args: argparse.Namespace, *, colour: bool) -> str:
-    is_for_people, shown = args.format in _FOR_PEOPLE, report.diagnostics
-    if is_for_people and not args.verbose:
-        shown = [found for found in shown if found.severity != "info"]
-    name, options = args.format, {"colour": colour} if is_for_people else {}
+    if args.format not in _FOR_PEOPLE:
+        return _render_for_programs(report, args)
+    shown = [found for found in report.diagnostics if args.verbose or found.severity != "info"]
     if args.statistics:
-        name, options = "statistics", {"as_json": not is_for_people}
-    module = importlib.import_module(f"budgetlint.lint.reports.{name}")
-    return str(module.render(shown, report, **options))
+        return text_report.statistics_text(shown, report)
+    render = text_report.full_text if args.format == "text" else text_report.concise_text
+    return render(shown, report, colour=colour)
+
+
+def _render_for_programs(report: Report, args: argparse.Namespace) -> str:
+    import json
+
+    from budgetlint.lint import data_reports
+
+    found = report.diagnostics
+    match args.format:
+        case "json" if args.statistics:
+            return json.dumps(text_report.statistics(found), indent=2) + "\n"
+        case "json":
+            return data_reports.json_report(found)
+        case "github":
+            return data_reports.github_report(found)
+        case "gitlab":
+            return data_reports.gitlab_report(found)
+        case "junit":
+            return data_reports.junit_report(found, report)
+    from budgetlint.lint.sarif import sarif_report
+
+    return sarif_report(found, report)
 
 
 def _print_diffs(report: Report) -> None:

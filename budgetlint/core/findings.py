@@ -53,6 +53,9 @@ class Finding(NamedTuple):
     project: Path | None = None
     """The project's root, if the finding is about the whole project and `span` only shows where.
     A baseline then knows it by `subject` and `identity`, in whichever file it is shown."""
+    old_amount: float | None = None
+    """For baselines of version 1: the amount as their release counted it, or 0 if it reported
+    nothing here. None if nothing has changed since."""
 
     @property
     def stops_runtime(self) -> bool:

@@ -1,98 +1,225 @@
-"""A baseline: the findings that a project had when it switched the gate on."""
+"""A baseline: the findings that a project has accepted, and how they are recognised later."""
 
-import json
-import math
-import os
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from budgetlint.core.errors import UsageError
+from budgetlint.core.config.document import Document
 from budgetlint.core.file_type import FileType
-from budgetlint.core.files import change_file
 from budgetlint.core.findings import Finding
-from budgetlint.core.syntax.source import BOM, MAX_BYTES, Source, display_path
+from budgetlint.core.syntax.source import Source, display_path
 from budgetlint.core.syntax.tree import Collection, Node
 from budgetlint.core.wording import quote
-from budgetlint.core.workspace import Workspace, absolute
+from budgetlint.core.workspace import Workspace
 from budgetlint.lint.options import STARTUP_CEILING
 from budgetlint.lint.secrets import masked_text
 
-_FORMAT = "budgetlint-baseline"
-_VERSION = 1
+VERSION = 2
 _LONGEST_TEXT = 60
+_RULES_OF_VERSION_1 = """
+    ambiguous-number bash-refuses-all blank-item byte-cap-too-small byte-order-mark clamped-value
+    dotted-tool-name duplicate-hook duplicate-key duplicate-name eager-prompt-too-long
+    endless-compaction file-only-conflict hook-not-installed inherited-unit inline-large-cap
+    input-too-large invalid-type invalid-value memory-false misplaced-key missing-file
+    missing-frontmatter missing-key model-unused moot-limit name-mismatch no-effect not-utf8
+    over-policy preview-exceeds-cap preview-exceeds-threshold shadowed-override spill-fills-memory
+    stray-delimiter syntax-error text-cut truncated-text unknown-key unknown-placeholder
+    unknown-tool unquoted-with-crlf unused-suppression zero-ignored zero-not-off
+"""
 
 
-class Identity(NamedTuple):
-    """What makes a finding the same one later. No line number is part of it, and no prose."""
+class BaselineEntry(NamedTuple):
+    """One accepted finding. It holds no line number and no message, since those may change."""
 
     path: Path
+    """The file, or the project's root if `is_project`."""
     rule: str
     key: str
     """The dotted keys above the place."""
     about: tuple[str, ...]
-    """The text at the place and then the finding's own `identity`, or the option of a policy."""
+    """The finding's `subject` or else the text at its place, and then its `identity`."""
+    amount: float = 0
+    """How far over a ceiling it was. A larger amount is a new finding."""
+    is_project: bool = False
 
     @property
-    def place(self) -> tuple[Path, str, str, str]:
-        return self.path, self.rule, self.key, self.about[0] if self.about else ""
+    def text(self) -> str:
+        return self.about[0] if self.about else ""
 
-
-class BaselineEntry(NamedTuple):
-    identity: Identity
-    amount: float = 0
-    """How large a breach of the policy was. A larger one is a new finding."""
+    def is_about(self, found: "BaselineEntry") -> bool:
+        """Version 1 stored more names than findings have now, and masked other characters."""
+        pairs = zip(self.text, found.text, strict=True)
+        if self.text != found.text and not all(a == b or "*" in (a, b) for a, b in pairs):
+            return False
+        return not self.about or set(found.about[1:]) <= set(self.about)
 
     def __str__(self) -> str:
-        path, rule, key, _ = self.identity
-        return f"{rule} in {display_path(path)}" + (f" at {quote(key)}" if key else "")
+        if self.is_project:
+            return f"{self.rule} ({', '.join(self.about)}) in the project {display_path(self.path)}"
+        place = f" at {quote(self.key)}" if self.key else ""
+        return f"{self.rule} in {display_path(self.path)}{place}"
+
+
+class Match(NamedTuple):
+    """A finding that a baseline knows."""
+
+    recorded: BaselineEntry | None
+    """None if the finding is accepted only because the baseline is older than its check."""
+    renewed: BaselineEntry
+    """The entry to keep: with today's path, and with today's amount unless that has grown."""
+    has_grown: bool = False
+
+    @classmethod
+    def of(cls, recorded: BaselineEntry, found: BaselineEntry) -> "Match":
+        renewed = found._replace(amount=min(recorded.amount, found.amount))
+        return cls(recorded, renewed, recorded.amount < found.amount)
 
 
 class Baseline:
-    def __init__(self, entries: Iterable[BaselineEntry]) -> None:
+    def __init__(self, entries: Iterable[BaselineEntry], version: int = VERSION) -> None:
         self.entries = list(entries)
-        self._by_place: dict[object, list[BaselineEntry]] = defaultdict(list)
-        for entry in sorted(self.entries, key=attrgetter("amount")):
-            self._by_place[entry.identity.place].append(entry)
+        self.version = version
+        self._by_path: dict[Path, list[BaselineEntry]] = defaultdict(list)
+        for entry in self.entries:
+            self._by_path[entry.path].append(entry)
 
-    def matching(self, found: Sequence[BaselineEntry]) -> list[BaselineEntry | None]:
-        """For each of one file's findings, the entry that records it. An entry records only one.
+    def matches(self, findings: Sequence[Finding], maker: "EntryMaker") -> list[Match | None]:
+        """For each of one file's findings, the entry that records it. An entry records only one."""
+        found = list(map(maker.entry_for, findings))
+        paths = dict.fromkeys(entry.path for entry in found)
+        matches = _paired([each for path in paths for each in self._by_path.get(path, ())], found)
+        if self.version == VERSION:
+            return matches
+        return [
+            match
+            if match and match.recorded and match.recorded.is_project
+            else self._match_in_version_1(finding, maker, match)
+            for finding, match in zip(findings, matches, strict=True)
+        ]
 
-        The entry of a breach that has grown has a smaller amount. An entry may hold more names
-        than its finding, as those of older releases do.
+    def _match_in_version_1(
+        self, finding: Finding, maker: "EntryMaker", match: Match | None
+    ) -> Match | None:
+        """Accept what the release that wrote the baseline did not report, or counted lower."""
+        found, key = maker.entry_for(finding), maker.key_of(finding)
+        if finding.old_amount is None:
+            is_newer = found.is_project or found.rule not in _RULES_OF_VERSION_1.split()
+            return match or (Match(None, found) if is_newer else None)
+        # That release recorded a whole project's finding under the file that showed it.
+        entries = [
+            entry
+            for entry in (self.entries if found.is_project else self._by_path.get(found.path, ()))
+            if (entry.rule, entry.about) == (finding.rule, (finding.subject,))
+            if entry.path.is_relative_to(found.path) and entry.key == key
+        ]
+        entries.sort(key=attrgetter("amount"))
+        at = bisect_left(entries, finding.old_amount, key=attrgetter("amount"))
+        if at < len(entries):
+            return Match(entries[at], found)
+        if finding.old_amount and entries:
+            return Match.of(entries[-1], found)._replace(has_grown=True)
+        return None if finding.old_amount else Match(None, found)
+
+    def matches_after_moves(
+        self, found: Sequence[BaselineEntry], workspace: Workspace
+    ) -> list[Match | None]:
+        """Match the findings of files that have no entries with the entries of files that are gone.
+
+        Each file that is gone serves one other file, so a copy is still new.
         """
-        unused = {each.place: list(self._by_place.get(each.place, ())) for each, _ in found}
-        matches: list[BaselineEntry | None] = [None] * len(found)
-        for may_have_grown in (False, True):
-            for number, (identity, amount) in enumerate(found):
-                if matches[number]:
-                    continue
-                entries, names = unused[identity.place], set(identity.about)
-                if may_have_grown:
-                    order = range(len(entries) - 1, -1, -1)
-                else:
-                    order = range(
-                        bisect_left(entries, amount, key=attrgetter("amount")), len(entries)
-                    )
-                at = next(
-                    (at for at in order if names <= set(entries[at].identity.about or names)), None
-                )
-                if at is not None:
-                    matches[number] = entries.pop(at)
-        return matches
+        new: dict[Path, list[BaselineEntry]] = defaultdict(list)
+        for entry in found:
+            if entry.path not in self._by_path:
+                new[entry.path].append(entry)
+        recorded = self._by_path.items() if new else ()
+        gone = {path: entries for path, entries in recorded if not workspace.exists(path)}
+        matches = {
+            path: iter(_paired(gone[old], new[path])) for path, old in _moves(gone, new).items()
+        }
+        return [next(matches[each.path]) if each.path in matches else None for each in found]
 
 
-def baseline_entries(
-    findings: Sequence[Finding], kind_of: Callable[[Source], FileType | None]
-) -> list[BaselineEntry]:
-    """The entry that would record each finding."""
-    sources = {finding.span.source for finding in findings}
-    files = {source: _IndexedFile(source, kind_of(source)) for source in sources}
-    return [files[finding.span.source].entry_for(finding) for finding in findings]
+def _paired(entries: Sequence[BaselineEntry], found: Sequence[BaselineEntry]) -> list[Match | None]:
+    def same_place(entry: BaselineEntry) -> Hashable:
+        return entry.rule, entry.key, len(entry.text)
+
+    def same_ceiling(entry: BaselineEntry) -> Hashable:
+        """A lower limit may be written under another key than the one that it replaces."""
+        return (entry.rule, entry.text) if entry.amount else same_place(entry)
+
+    matches: list[Match | None] = [None] * len(found)
+    unused = sorted(entries, key=attrgetter("amount"))
+    for group_of, may_grow in ((same_place, False), (same_ceiling, False), (same_place, True)):
+        groups = defaultdict(list)
+        for entry in unused:
+            groups[group_of(entry)].append(entry)
+        for number, each in enumerate(found):
+            group = [] if matches[number] else groups[group_of(each)]
+            first = bisect_left(group, each.amount, key=attrgetter("amount"))
+            for at in reversed(range(len(group))) if may_grow else range(first, len(group)):
+                if group[at].is_about(each):
+                    matches[number] = Match.of(group.pop(at), each)
+                    break
+        unused = [entry for group in groups.values() for entry in group]
+        unused.sort(key=attrgetter("amount"))
+    return matches
+
+
+def _moves(
+    gone: dict[Path, list[BaselineEntry]], new: dict[Path, list[BaselineEntry]]
+) -> dict[Path, Path]:
+    """Return the former path of each file that has moved, judged by its findings and its name."""
+
+    def clues(path: Path, entries: list[BaselineEntry]) -> list[list[Hashable]]:
+        """What a moved file has in common with its former self, the surest first."""
+        each = sorted((entry.rule, entry.key, entry.text) for entry in entries)
+        return [[(path.name, *each)], [tuple(each)], [(path.name, one) for one in each], [*each]]
+
+    gone_clues = {path: clues(path, entries) for path, entries in gone.items()}
+    new_clues = {path: clues(path, entries) for path, entries in new.items()}
+    moves: dict[Path, Path] = {}
+    for level in range(4):
+        candidates = defaultdict(list)
+        for path, levels in gone_clues.items():
+            for clue in levels[level]:
+                candidates[clue].append(path)
+        for path, levels in new_clues.items():
+            for clue in levels[level]:
+                while candidates[clue] and path not in moves:
+                    if gone_clues.pop(old := candidates[clue].pop(), None):
+                        moves[path] = old
+    return moves
+
+
+class EntryMaker:
+    """Makes the entry that would record a finding."""
+
+    def __init__(self, kind_of: Callable[[Source], FileType | None]) -> None:
+        self._kind_of = kind_of
+        self._files: dict[Source, _IndexedFile] = {}
+
+    def entry_for(self, finding: Finding) -> BaselineEntry:
+        rule, amount = finding.rule, finding.amount or 0
+        if finding.project:
+            about: tuple[str, ...] = (finding.subject, *finding.identity)
+            return BaselineEntry(finding.project, rule, "", about, amount, is_project=True)
+        text = finding.subject or self._file_of(finding).text_at(finding)
+        about = (text, *finding.identity) if text or finding.identity else ()
+        return BaselineEntry(finding.span.source.path, rule, self.key_of(finding), about, amount)
+
+    def key_of(self, finding: Finding) -> str:
+        if finding.subject == STARTUP_CEILING:
+            return ""  # it is about the whole file
+        return self._file_of(finding).key_at(finding.span.start)
+
+    def _file_of(self, finding: Finding) -> "_IndexedFile":
+        source = finding.span.source
+        if source not in self._files:
+            self._files[source] = _IndexedFile(source, self._kind_of(source))
+        return self._files[source]
 
 
 class _IndexedFile:
@@ -101,25 +228,24 @@ class _IndexedFile:
         self._documents = sorted(kind.documents(source) if kind else (), key=attrgetter("start"))
         self._keys = sorted(key for each in self._documents for key in _key_starts(each.root, ""))
 
-    def entry_for(self, finding: Finding) -> BaselineEntry:
+    def key_at(self, offset: int) -> str:
+        document, at = (
+            self._document_at(offset),
+            bisect_right(self._keys, offset, key=itemgetter(0)),
+        )
+        return self._keys[at - 1][1] if at and document and document.root else ""
+
+    def text_at(self, finding: Finding) -> str:
         source, start, end = finding.span
-        at = bisect_right(self._documents, start, key=attrgetter("start"))
-        document = self._documents[at - 1] if at and start <= self._documents[at - 1].end else None
-        at = bisect_right(self._keys, start, key=itemgetter(0))
-        key = self._keys[at - 1][1] if at and document and document.root else ""
-        if finding.subject == STARTUP_CEILING:
-            key, about = "", [finding.subject]  # it is about the whole file
-        elif finding.subject:
-            about = [finding.subject]
-        elif document is None:
-            about = ["", *finding.identity] if finding.identity else []  # prose may change freely
-        else:
-            if document.root is None:
-                start, end = source.line_start(start), source.line_end(start)
-            about = [" ".join(self._masked[start:end].split()).strip("\"'")[:_LONGEST_TEXT]]
-            about += finding.identity
-        identity = Identity(source.path, finding.rule, key, tuple(dict.fromkeys(about)))
-        return BaselineEntry(identity, finding.amount or 0)
+        if (document := self._document_at(start)) is None:
+            return ""  # prose may change, and the finding stays the same one
+        if document.root is None:
+            start, end = source.line_start(start), source.line_end(start)
+        return " ".join(self._masked[start:end].split()).strip("\"'")[:_LONGEST_TEXT]
+
+    def _document_at(self, offset: int) -> Document | None:
+        at = bisect_right(self._documents, offset, key=attrgetter("start"))
+        return self._documents[at - 1] if at and offset <= self._documents[at - 1].end else None
 
 
 def _key_starts(node: Node | None, above: str) -> Iterator[tuple[int, str]]:
@@ -129,87 +255,3 @@ def _key_starts(node: Node | None, above: str) -> Iterator[tuple[int, str]]:
         yield (entry.key.start if entry.key else entry.start), key
         if not entry.value.is_aliased or entry.value_start == entry.value.start:
             yield from _key_starts(entry.value, key)
-
-
-def read_baseline(path: Path, workspace: Workspace) -> Baseline:
-    """The baseline in a file. Raises UsageError if that is missing or is no baseline."""
-
-    def read() -> Baseline:
-        try:
-            return Baseline(_parse(workspace.read(path)))
-        except OSError as error:
-            raise _refusal(path, error.strerror) from None
-
-    return workspace.remember((read_baseline, path), read)
-
-
-def _parse(source: Source) -> list[BaselineEntry]:
-    folder = source.path.parent
-    try:
-        data = json.loads(source.text.removeprefix(BOM))
-        if data[_FORMAT] == _VERSION:
-            return [
-                BaselineEntry(
-                    Identity(
-                        absolute(folder / entry["path"]),
-                        str(entry["rule"]),
-                        str(entry.get("key", "")),
-                        tuple(map(str, entry.get("about", ()))),
-                    ),
-                    math.inf
-                    if entry.get("amount") == "unlimited"
-                    else float(entry.get("amount", 0)),
-                )
-                for entry in data["findings"]
-            ]
-    except json.JSONDecodeError as error:
-        raise _refusal(source.path, f"line {error.lineno} is not valid JSON") from None
-    except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError):
-        pass
-    raise _refusal(source.path, "it is not in the form that this version writes")
-
-
-def _refusal(path: Path, cause: str | None) -> UsageError:
-    name = display_path(path)
-    remedy = f"Make it with `budgetlint --write-baseline {name}`"
-    return UsageError(f"cannot read the baseline {name}: {cause}. {remedy}")
-
-
-def write_baseline(
-    path: Path, entries: Iterable[BaselineEntry], keeps: Callable[[BaselineEntry], bool]
-) -> None:
-    """Replace its entries, except those that `keeps`: the ones that this run did not judge."""
-
-    def rewritten(old: Source | None) -> str:
-        kept = []
-        if old and old.text.strip():
-            if _FORMAT not in old.text:
-                name = display_path(path)
-                raise UsageError(
-                    f"{name} exists and is no baseline. Delete it, or name another file"
-                )
-            with suppress(UsageError):  # such as after a merge conflict
-                kept = list(filter(keeps, _parse(old)))
-        # One line for each, sorted, so that git's diffs and merges stay small.
-        lines = sorted(_line(entry, path.parent) for entry in (*kept, *entries))
-        listed = ",".join(f"\n    {line}" for line in lines)
-        text = f'{{\n  "{_FORMAT}": {_VERSION},\n  "findings": [{listed}\n  ]\n}}\n'
-        if len(text) > MAX_BYTES:
-            raise UsageError(
-                "there are too many findings for a baseline. Ignore the commonest rule"
-            )
-        return text.replace("\n", old.newline_at(0)) if old else text
-
-    change_file(path, rewritten)
-
-
-def _line(entry: BaselineEntry, folder: Path) -> str:
-    (path, rule, key, about), amount = entry
-    fields = {
-        "path": Path(os.path.relpath(path, folder)).as_posix(),
-        "rule": rule,
-        "key": key,
-        "about": about,
-        "amount": "unlimited" if amount == math.inf else math.ceil(amount),
-    }
-    return json.dumps({name: value for name, value in fields.items() if value})

@@ -1,7 +1,7 @@
 """Checks or fixes one file at a time, and adds the outcome to a report."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -13,7 +13,7 @@ from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import Source, relative_path
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.lint.linter import Linter, Review, kind_named
-from budgetlint.lint.report import Report
+from budgetlint.lint.report import Place, Report
 from budgetlint.runtimes.registry import kinds, kinds_of
 
 Fixing = Literal["no", "write", "diff"]
@@ -36,6 +36,7 @@ class Request(NamedTuple):
     fixing: Fixing = "no"
     baseline: Path | None = None
     write_baseline: Path | None = None
+    prunes: bool = False
 
 
 class FileChecker:
@@ -157,9 +158,16 @@ class FileChecker:
         report.checked.append(relative_path(source.path))
         report.by_runtime.update(kinds()[each] for each in sharing if each in kinds())
         self.note_baseline(source.path)
-        report.waived.update(_places(review.waived))
-        report.baselined.update(_places(review.baselined))
-        report.used_entries.update(review.used_entries)
+        report.waived.update(map(_place, review.waived))
+        report.baselined.update(map(_place, review.baselined))
+        baseline = self.linter.baseline_for(source.path)
+        for finding, match in review.matches:
+            if match.recorded:
+                report.used_entries[match.recorded] += 1
+            elif _place(finding) in report.baselined:
+                report.newer_than_baseline.add(_place(finding))
+            if baseline and self.request.prunes:
+                report.renewed_entries[baseline, _place(finding)] = match.renewed
         if not review.findings:
             return
         from budgetlint.lint.diagnostic import Diagnostic
@@ -169,12 +177,12 @@ class FileChecker:
         masked = cache(lambda file: masked_text(file, kind_of(file)))
         diagnostics = [Diagnostic.from_finding(finding, masked) for finding in review.findings]
         report.diagnostics += diagnostics
-        if self.request.write_baseline:
-            from budgetlint.lint.baseline import baseline_entries
+        if baseline or self.request.write_baseline:
+            from budgetlint.lint.baseline import EntryMaker
 
-            entries = baseline_entries(review.findings, kind_of)
+            entries = map(EntryMaker(kind_of).entry_for, review.findings)
             report.new_entries.update(zip(diagnostics, entries, strict=True))
 
 
-def _places(findings: Sequence[Finding]) -> Iterable[tuple[str, int, str]]:
-    return ((str(each.span.source.path), each.span.start, each.message) for each in findings)
+def _place(finding: Finding) -> Place:
+    return str(finding.span.source.path), finding.span.start, finding.message

@@ -23,7 +23,7 @@ from budgetlint.lint.suppressions import (
 from budgetlint.runtimes.registry import discovery, kind_of, kinds, kinds_named, kinds_of
 
 if TYPE_CHECKING:
-    from budgetlint.lint.baseline import BaselineEntry
+    from budgetlint.lint.baseline import Match
 
 _OVERRIDES_KIND = "overrides"
 _POLICY_RULE = rules.OVER_POLICY.name
@@ -37,8 +37,8 @@ class Review(NamedTuple):
     waived: Sequence[Finding] = ()
     """Breaches of the policy that a comment or `per-file-ignores` hides."""
     baselined: Sequence[Finding] = ()
-    used_entries: "Sequence[BaselineEntry]" = ()
-    """The baseline's entries that still match a fault, selected or not."""
+    matches: "Sequence[tuple[Finding, Match]]" = ()
+    """The faults that the baseline knows, selected or not."""
 
 
 class Linter:
@@ -116,7 +116,16 @@ class Linter:
 
         With `overrides`, some may lie in that file.
         """
-        return list(self.review(self.faults(source, kind), source, kind).findings)
+        findings = self.review(self.faults(source, kind), source, kind).findings
+        if not findings or not (path := self.baseline_for(source.path)):
+            return list(findings)
+        from budgetlint.lint.baseline import EntryMaker
+        from budgetlint.lint.baseline_file import read_baseline
+
+        found = list(map(EntryMaker(self.kinds_around(source, kind)).entry_for, findings))
+        moved = read_baseline(path, self.workspace).matches_after_moves(found, self.workspace)
+        pairs = zip(findings, moved, strict=True)
+        return [finding for finding, match in pairs if not match or match.has_grown]
 
     def faults(self, source: Source, kind: FileType) -> list[Finding]:
         """Every finding, also those that the options, a comment or the baseline hide."""
@@ -155,21 +164,25 @@ class Linter:
             waived = [breach for breach in waived if id(breach) in hidden]
         elif _POLICY_RULE not in options.ignored_in(source.path):
             waived = []
-        entries = self._matching_entries(open_faults, source, kind)
+        matches = list(zip(open_faults, self._matches(open_faults, source, kind), strict=True))
         findings: list[Finding] = []
         baselined: list[Finding] = []
-        for fault, entry in zip(open_faults, entries, strict=True):
+        for fault, match in matches:
             if fault.rule not in selected:
                 continue
             finding = _with_severity(fault, options)
-            if entry is None:
+            if match is None:
                 findings.append(finding)
-            elif entry.amount < (fault.amount or 0):
-                grown = Effect(f"over the baseline's {entry.amount:,.0f}", conjunction="and")
+            elif match.has_grown:
+                grown = Effect(
+                    f"over the baseline's {match.renewed.amount:,.0f}", conjunction="and"
+                )
                 findings.append(finding._replace(effect=grown))
             else:
                 baselined.append(finding)
-        return Review(findings, waived, baselined, list(filter(None, entries)))
+        if self._baseline is not False:  # a new baseline needs each runtime's amount
+            findings = _one_for_all_runtimes(findings)
+        return Review(findings, waived, baselined, [(f, match) for f, match in matches if match])
 
     def kinds_around(self, source: Source, kind: FileType) -> Callable[[Source], FileType | None]:
         """Gives the kind of each file that a finding in this one points to."""
@@ -199,15 +212,16 @@ class Linter:
     def _is_overrides(self, path: Path) -> bool:
         return self.overrides is not None and path == self.overrides.path
 
-    def _matching_entries(
+    def _matches(
         self, faults: Sequence[Finding], source: Source, kind: FileType
-    ) -> "list[BaselineEntry | None]":
+    ) -> "list[Match | None]":
         if not (path := self.baseline_for(source.path)):
             return [None] * len(faults)
-        from budgetlint.lint.baseline import baseline_entries, read_baseline
+        from budgetlint.lint.baseline import EntryMaker
+        from budgetlint.lint.baseline_file import read_baseline
 
-        found = baseline_entries(faults, self.kinds_around(source, kind))
-        return read_baseline(path, self.workspace).matching(found)
+        maker = EntryMaker(self.kinds_around(source, kind))
+        return read_baseline(path, self.workspace).matches(faults, maker)
 
     def _suppressions(self, source: Source, kind: FileType) -> list[Suppression]:
         has_any = kind.comments and MARK in source.text
@@ -221,6 +235,13 @@ class Linter:
         own = [finding for finding in found if finding.span.source is source]
         suppressions = self._suppressions(source, kind)
         return list(report_unused(suppressions, own, kind.cross_file_rules.__contains__))
+
+
+def _one_for_all_runtimes(findings: list[Finding]) -> list[Finding]:
+    """Where several runtimes load the same file and are over the ceiling, keep the largest."""
+    starts = [each for each in findings if each.project and each.subject == STARTUP_CEILING]
+    largest = max(starts, key=lambda each: each.amount or 0, default=None)
+    return [each for each in findings if each is largest or each not in starts]
 
 
 def _with_severity(finding: Finding, options: Options) -> Finding:

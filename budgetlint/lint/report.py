@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from budgetlint.lint.diagnostic import Diagnostic
 
 
+Place = tuple[str, int, str]
+"""A finding's path, offset and message. Several agents can find one fault in a config.yaml."""
+
+
 class Report:
     def __init__(self) -> None:
         self.checked: list[str] = []
@@ -26,14 +30,18 @@ class Report:
         self.diffs: list[str] = []
         self.masked_diffs: list[str] = []
         """The files whose patch hides something, and so cannot be applied."""
-        self.waived: set[tuple[str, int, str]] = set()
-        self.baselined: set[tuple[str, int, str]] = set()
-        """Both by path, offset and message, since agents can share a fault in a config.yaml."""
+        self.waived: set[Place] = set()
+        self.baselined: set[Place] = set()
+        self.newer_than_baseline: set[Place] = set()
+        """Those of `baselined` that pass only because the baseline is older than their check."""
         self.baselines: set[Path] = set()
         """The baseline files that applied."""
         self.used_entries: Counter[BaselineEntry] = Counter()
         self.new_entries: dict[Diagnostic, BaselineEntry] = {}
-        """For `--write-baseline`."""
+        """The entry that would record each finding, if a baseline is read or written."""
+        self.renewed_entries: dict[tuple[Path, Place], BaselineEntry] = {}
+        """For `--prune-baseline`: the entries to keep, by baseline file and finding."""
+        self.pruned: int | None = None
         self.stale_entries: list[BaselineEntry] = []
 
     def fail(self, error: OSError | BudgetError) -> None:
@@ -57,3 +65,5 @@ class Report:
         self.baselines |= other.baselines
         self.used_entries.update(other.used_entries)
         self.new_entries |= other.new_entries
+        self.renewed_entries |= other.renewed_entries
+        self.newer_than_baseline |= other.newer_than_baseline

@@ -3,11 +3,9 @@
 import os
 import stat
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from budgetlint.core.syntax.source import Source, relative_path
 from budgetlint.core.walk import walk
@@ -15,9 +13,6 @@ from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.lint.file_checker import FileChecker, FoundBy, Request
 from budgetlint.lint.report import Report
 from budgetlint.runtimes.registry import discovery
-
-if TYPE_CHECKING:
-    from budgetlint.lint.baseline import BaselineEntry
 
 _FILES_PER_TASK = 100
 _SECONDS_WORTH_WORKERS = 0.8
@@ -129,29 +124,8 @@ def _finish(checker: FileChecker, roots: Sequence[Path]) -> Report:
     unique = dict.fromkeys(report.diagnostics)
     report.diagnostics = sorted(unique, key=lambda found: (found.path, found.line, found.column))
     report.failures = list(dict.fromkeys(report.failures))
-    if request.write_baseline or report.baselines:
-        _settle_baselines(checker, roots)
+    if request.write_baseline or request.prunes or report.baselines:
+        from budgetlint.lint.baseline_run import settle_baselines
+
+        settle_baselines(checker, roots)
     return report
-
-
-def _settle_baselines(checker: FileChecker, roots: Sequence[Path]) -> None:
-    """Write the baseline, or find its stale entries. A run speaks only for what it looked at."""
-    from budgetlint.lint.baseline import read_baseline, write_baseline
-
-    report, request = checker.report, checker.request
-    checked, above = set(report.checked), set(roots)
-
-    def was_judged(entry: "BaselineEntry") -> bool:
-        path, rule = entry.identity.path, entry.identity.rule
-        if rule in request.ignore or (request.select and rule not in request.select):
-            return False
-        return relative_path(path) in checked or not above.isdisjoint((path, *path.parents))
-
-    if request.write_baseline and not report.failures:
-        entries = report.new_entries.values()
-        write_baseline(request.write_baseline, entries, lambda entry: not was_judged(entry))
-    recorded: Counter[BaselineEntry] = Counter()
-    for path in sorted(report.baselines):
-        recorded.update(filter(was_judged, read_baseline(path, checker.linter.workspace).entries))
-    if not report.failures:
-        report.stale_entries = list((recorded - report.used_entries).elements())

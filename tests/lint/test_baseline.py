@@ -111,6 +111,57 @@ def test_stale_entries_are_named_only_where_the_run_looked(project):
     assert run("budgetlint", "--select=no-effect").stderr == ""
 
 
+def entries_in(project):
+    return json.loads((project / "b.json").read_text())["findings"]
+
+
+def test_it_follows_a_moved_file_but_not_a_copy(project):
+    record({"a.md": OLD})
+    (project / "a.md").unlink()
+    assert new_findings({"moved/a.md": OLD}) == []
+    assert run("budgetlint", "moved/a.md").stderr == ""
+    assert Checker(Source(project / "moved/a.md", OLD), Workspace()).findings == []
+    assert {path for path, _ in new_findings({"copy.md": OLD})} == {"copy.md"}
+
+
+def test_a_new_finding_in_a_renamed_file_gets_through(project):
+    record({"a.md": OLD})
+    (project / "a.md").unlink()
+    assert new_findings({"b.md": OLD.replace("Read", "Raed")}) == [("b.md", "unknown-tool")]
+
+
+@pytest.mark.parametrize("arguments", [(), ("b.json",)])
+def test_pruning_drops_stale_entries_follows_moves_and_accepts_nothing(arguments, project):
+    record({"a.md": OLD, "b.md": OLD.replace("tail_line", "tail_lines")})
+    (project / "a.md").rename("c.md")
+    write(project, {"b.md": agent(tools="Raed")})
+    result = run("budgetlint", "--prune-baseline", *arguments)
+    assert (result.returncode, result.stderr) == (1, "")
+    assert "1 pruned from the baseline" in result.stdout
+    assert [entry["path"] for entry in entries_in(project)] == ["c.md", "c.md"]
+    assert new_findings({}) == [("b.md", "unknown-tool")]
+
+
+@pytest.mark.parametrize("arguments", [("a.md",), ("--select=unknown-key",)])
+def test_pruning_keeps_what_it_did_not_check(arguments, project):
+    record({"a.md": OLD, "b.md": OLD})
+    before = entries_in(project)
+    assert run("budgetlint", *arguments, "--prune-baseline").returncode == 0
+    assert entries_in(project) == before
+
+
+def test_pruning_needs_a_baseline(project):
+    result = run("budgetlint", "--prune-baseline")
+    assert (result.returncode, "no baseline to prune" in result.stderr) == (2, True)
+
+
+def test_a_default_that_is_over_may_be_replaced_by_a_lower_value(project):
+    record(
+        {"a.md": agent(tools="Read"), "budgetlint.toml": OPTIONS + "policy.max-output-bytes = 10"}
+    )
+    assert new_findings({"a.md": agent("context_budget: {max_output_bytes: 9000}\n", "Read")}) == []
+
+
 def test_writing_for_some_files_keeps_the_others_entries(project):
     record({"a.md": OLD, "b.md": OLD})
     record({"a.md": agent(tools="Read")}, "a.md")

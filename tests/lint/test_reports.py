@@ -3,7 +3,7 @@ import json
 import junitparser
 import pytest
 
-from tests.support import agent, run, write
+from tests.support import agent, commit, run, write
 
 NAME = "a, b:100%.md"
 
@@ -57,7 +57,8 @@ def test_github_escapes_properties_and_messages():
     assert [line.split()[0] for line in lines] == ["::error"] * 4 + ["::notice"]
     assert lines[3].startswith(
         "::error file=a%2C b%3A100%25.md,line=10,endLine=10,col=3,endColumn=23,"
-        "title=budgetlint (unknown-key)::unknown key `%25<\\n::error::"
+        "title=budgetlint (unknown-key)::a, b:100%25.md:10:3: unknown-key: "
+        "unknown key `%25<\\n::error::"
     )
 
 
@@ -80,6 +81,38 @@ def test_gitlab_fingerprints_are_unique_and_survive_a_new_line(project):
     assert len(set(prints)) == 5
     write(project, {NAME: b"\n" + (project / NAME).read_bytes()})
     assert [issue["fingerprint"] for issue in json.loads(report("gitlab"))] == prints
+
+
+def sarif_results():
+    return json.loads(report("sarif"))["runs"][0]["results"]
+
+
+def test_ci_reports_give_real_paths_from_the_repositorys_root(project, monkeypatch):
+    commit(project, {"shared/s.txt": '{"bashOutputMaxChar": 5000}', "pkg/.claude/x": ""})
+    (project / "pkg/.claude/settings.json").symlink_to("../../shared/s.txt")
+    monkeypatch.chdir("pkg")
+    assert "file=shared/s.txt," in report("github")
+    assert json.loads(report("gitlab"))[0]["location"]["path"] == "shared/s.txt"
+    place = sarif_results()[0]["locations"][0]["physicalLocation"]
+    assert place["artifactLocation"] == {"uri": "shared/s.txt"}
+    assert json.loads(report("json"))[0]["path"] == ".claude/settings.json"
+
+
+def test_github_spells_out_a_control_character_in_a_path(project):
+    (project / NAME).rename("a\x1b[2J\n.md")
+    lines = report("github").splitlines()
+    assert len(lines) == 5
+    assert all(line.isprintable() for line in lines)
+
+
+def test_sarif_fingerprints_survive_lines_above_and_other_line_ends(project):
+    def fingerprints():
+        return [each["partialFingerprints"]["primaryLocationLineHash"] for each in sarif_results()]
+
+    before = fingerprints()
+    write(project, {NAME: (b"\n" + (project / NAME).read_bytes()).replace(b"\n", b"\r\n")})
+    assert fingerprints() == before
+    assert (len(set(before)), before[0]) == (4, "feaf2c861f01f93b:1")
 
 
 def test_junit():
