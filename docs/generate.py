@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from budgetlint.cli import budgetlint, dispatch
+from budgetlint.cli import dispatch, lint_command
 from budgetlint.core.config.schema import Field, load_schema, schema_names
 from budgetlint.lint.catalogue import all_rules
 from budgetlint.lint.explain import explain
@@ -106,7 +106,7 @@ def commands_page() -> Iterator[str]:
     yield "Results go to stdout, and notes to stderr. Colour follows the terminal and `NO_COLOR`."
     yield "The exit code is 0 when all is well, 1 for errors found or a value refused, and 2 for"
     yield "wrong usage or a path that cannot be read."
-    yield from command_sections(budgetlint.build_parser(), "budgetlint")
+    yield from command_sections(lint_command.build_parser(), "budgetlint")
     yield from command_sections(budget, "budget")
     yield "\n## Shared options\n\n" + table("Argument", "Meaning")
     yield from argument_rows(subcommands(subcommands(budget)["config"])["get"], shared=True)
