@@ -6,8 +6,8 @@ import re
 import pytest
 
 import budgetlint
-from budgetlint.cli import lint_command as linter
 from budgetlint.cli import dispatch
+from budgetlint.cli import lint_command as linter
 from budgetlint.core.config.schema import load_schema, schema_names
 from budgetlint.lint.catalogue import all_rules
 from docs.generate import subcommands

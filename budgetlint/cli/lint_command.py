@@ -16,13 +16,16 @@ exit codes: 0 fine, 1 errors found, 2 wrong usage or a path that cannot be read
 """
 
 import argparse
-import gc
+import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from budgetlint.cli.console import guarded, open_input, tell, wants_colour
+from budgetlint.cli.console import open_input, tell, wants_colour
 from budgetlint.cli.parser import Parser, completes
+from budgetlint.core import cache
 from budgetlint.core.errors import UsageError
+from budgetlint.core.inputs import Inputs
 from budgetlint.core.syntax.source import MAX_BYTES, Source
 from budgetlint.core.wording import count, printable
 from budgetlint.core.workspace import absolute
@@ -66,47 +69,59 @@ def build_parser() -> Parser:
         option = add(flag, action="append", default=[], metavar="RULES", help=f"{meaning}: a,b")
         completes(option, _rule_names)
     kind_names = list(dict.fromkeys(kind.name for kind in kinds()))
-    add("--kind", choices=kind_names, help="check named files as this kind")
+    add(
+        "--kind",
+        choices=kind_names,
+        help="check named files as this kind, and those in a folder that look like it",
+    )
     add("--stdin-filename", metavar="NAME", help="check stdin as if it were this file")
     add("--overrides", type=Path, metavar="FILE", help="check agents together with a config.yaml")
     completes(add("--explain", metavar="RULE", help="describe a rule, with examples"), _rule_names)
+    add("--no-cache", action="store_true", help="neither read nor write the cache of results")
     add("--list-rules", action="store_true", help="name every rule")
     parser.add_version()
     return parser
 
 
-def main() -> int:
-    # Checks leave next to no cycles, and a search for them costs much of a short run.
-    gc.set_threshold(100_000)
-    code = guarded(_run)
-    gc.freeze()  # Python would search once more as it exits.
-    return code
-
-
-def _run() -> int:
+def run(cache_key: object) -> int:
+    """Run the command, and keep its output under this key if a repeat would print the same."""
     parser = build_parser()
     parser.offer_completion()
-    args = parser.parse_intermixed_args()
+    args = parser.parse_intermixed_args(list(map(_as_path_if_file, sys.argv[1:])))
     if args.explain is not None or args.list_rules:
         return _describe_rules(args.explain)
     request, out = _request(args), sys.stdout
+    inputs = None
     if args.stdin_filename or "-" in args.paths:
         report, fixed = _check_stdin(args, request)
         if args.fix:
             sys.stdout.buffer.write(fixed)
             out = sys.stderr
     else:
-        report = check_paths(map(Path, args.paths or ["."]), request, parallel=True)
-    _print_notices(report, args)
+        changes_files = request.fixing != "no" or request.write_baseline or request.prunes
+        if not (args.no_cache or changes_files or args.overrides):
+            inputs = Inputs()
+        report = check_paths(map(Path, args.paths or ["."]), request, parallel=True, inputs=inputs)
+    notices = list(_notices(report, args))
+    for notice in notices:
+        tell(*notice)
     if args.write_baseline:
         return _confirm_baseline(report, args.write_baseline)
+    text = "" if args.diff else _render(report, args, colour=wants_colour(out))
+    out.write(text)
     if args.diff:
         _print_diffs(report)
-    else:
-        out.write(_render(report, args, colour=wants_colour(out)))
     failing = ("error", "warning") if args.strict else ("error",)
     failed = report.diffs or any(found.severity in failing for found in report.diagnostics)
-    return UsageError.exit_code if report.failures else int(bool(failed))
+    exit_code = UsageError.exit_code if report.failures else int(bool(failed))
+    if inputs and args.format in (*_FOR_PEOPLE, "json"):  # the others look up the repository
+        cache.store(cache_key, (notices, text, exit_code), inputs)
+    return exit_code
+
+
+def _as_path_if_file(word: str) -> str:
+    """A file such as `-x.md` is no flag. pre-commit passes names with no `--` before them."""
+    return f"./{word}" if word.startswith("-") and "." in word and os.path.isfile(word) else word
 
 
 def _request(args: argparse.Namespace) -> Request:
@@ -125,23 +140,23 @@ def _request(args: argparse.Namespace) -> Request:
     )
 
 
-def _print_notices(report: Report, args: argparse.Namespace) -> None:
+def _notices(report: Report, args: argparse.Namespace) -> Iterator[tuple[str, str]]:
     for failure in report.failures:
-        tell("error", failure)
+        yield "error", failure
     for notice in () if args.quiet else report.passed_over:
-        tell("warning", notice)
+        yield "warning", notice
     for entry in report.stale_entries[:_MOST_STALE_NAMED]:
-        tell("warning", f"stale baseline entry: {entry} is no longer found")
+        yield "warning", f"stale baseline entry: {entry} is no longer found"
     if report.stale_entries:
-        tell("note", "`--prune-baseline` drops stale entries")
+        yield ("note", "`--prune-baseline` drops stale entries")
     if newer := len(report.newer_than_baseline):
-        tell(
+        yield (
             "note",
             f"the baseline is from an older release, so it also hides {count(newer, 'finding')} "
             "that the release did not report. `--prune-baseline` upgrades it and records them",
         )
     if not (report.checked or report.failures or report.passed_over) and sys.stderr.isatty():
-        tell("note", "`budget init` starts an agent, or converts a plain one")
+        yield "note", "`budget init` starts an agent, or converts a plain one"
 
 
 def _confirm_baseline(report: Report, path: Path) -> int:

@@ -31,15 +31,17 @@ class Discovery:
                 return True
         return bool(self._listed_as(path, workspace))
 
-    def read(self, path: str, workspace: Workspace) -> Source | None:
+    def read(
+        self, path: str, workspace: Workspace, read_bytes: Callable[[str], bytes] | None = None
+    ) -> Source | None:
         """The file's text, unless its path or its bytes show that it is not ours.
 
-        Raises OSError.
+        `read_bytes` replaces the workspace's for this one file. Raises OSError.
         """
         by_path, listed = self._by_path(path), self._listed_as(path, workspace)
         if not by_path and not listed:
             return None
-        data = workspace.read_bytes(path)
+        data = (read_bytes or workspace.read_bytes)(path)
         if listed or any(_has_clue(file_type, data) for file_type in by_path):
             return Source.from_bytes(Path(path), data)
         return None

@@ -139,6 +139,13 @@ class Inputs:
             except OSError:  # such as a module in a zip file
                 self.is_reliable = False
 
+    def take(self) -> Inputs:
+        """Hand over what was recorded so far, and start an empty record."""
+        taken = Inputs()
+        taken.answers, self.answers = self.answers, taken.answers
+        taken.is_reliable = self.is_reliable
+        return taken
+
     def add(self, answers: Answers, *, is_reliable: bool = True) -> None:
         """Take over another record, such as that of a worker process."""
         self.is_reliable &= is_reliable

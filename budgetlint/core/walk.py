@@ -3,71 +3,96 @@
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from budgetlint.core.cache import results_folder
+from budgetlint.core.git_ignores import LocalIgnores, patterns_in
+from budgetlint.core.inputs import Inputs
 from budgetlint.core.syntax.gitignore import Patterns
-from budgetlint.core.syntax.source import BOM
+from budgetlint.core.workspace import Workspace
 
 # Never the user's own files, whether or not a .gitignore says so.
 _SKIPPED = frozenset({".git", ".hg", ".svn", ".tox", "__pycache__", "node_modules"})
-
-_Ignores = tuple[tuple[int, Patterns], ...]
 
 
 def repository_of(folder: Path) -> Path | None:
     return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), None)
 
 
+class _Ignores(NamedTuple):
+    """The rules that hold in one folder."""
+
+    shared: tuple[tuple[int, Patterns], ...] = ()
+    """Each .gitignore, the nearest first, with the length of its folder's path."""
+    local: LocalIgnores | None = None
+    only_tracked: bool = False
+    """Whether the local rules ignore this folder, although git tracks something in it."""
+
+    def with_gitignore(self, folder: str, workspace: Workspace) -> "_Ignores":
+        patterns = patterns_in([Path(folder, ".gitignore")], workspace)
+        if patterns is None:
+            return self
+        return self._replace(shared=((len(os.path.join(folder, "")), patterns), *self.shared))
+
+    def below(self, path: str, name: str) -> "_Ignores | None":
+        """The rules within an entry, or None if it is ignored. A folder's names end in `/`."""
+        for prefix_length, patterns in self.shared:
+            verdict = patterns.verdict(path[prefix_length:].replace(os.sep, "/"), name)
+            if verdict is not None:
+                return None if verdict else self
+        if self.local and (self.only_tracked or self.local.match(path, name)):
+            return self._replace(only_tracked=True) if self.local.is_tracked(path) else None
+        return self
+
+
 def walk(
     root: Path,
     on_error: Callable[[OSError], None] = lambda error: None,
     enters: Callable[[Path], bool] = lambda folder: True,
+    inputs: Inputs | None = None,
 ) -> Iterator[str]:
-    """The paths of the files below `root`, by name.
+    """The paths of the files below `root`, by name. What it reads is recorded in `inputs`.
 
-    Links to folders and virtual environments are not entered.
+    Links to folders, virtual environments and our own cache are not entered.
     """
-    top = repository_of(root)
-    above = [folder for folder in reversed(root.parents) if top and folder.is_relative_to(top)]
-    inherited: _Ignores = ()
-    for folder in above:
-        inherited += _ignores_in(folder)
-    pending = [(root, inherited)]
+    workspace, own_cache = Workspace(inputs=inputs), results_folder()
+    pending = [(str(root), _inherited(root, workspace))]
     while pending:
         folder, ignores = pending.pop()
         try:
+            workspace.inputs.watch(folder)
             with os.scandir(folder) as scan:
                 entries = {entry.name: entry for entry in scan}
         except OSError as error:
             on_error(error)
             continue
-        if "pyvenv.cfg" in entries and folder != root:
+        if "pyvenv.cfg" in entries and folder != str(root):
             continue
+        if ".git" in entries:
+            local = LocalIgnores.of(Path(folder), workspace)
+            ignores = ignores._replace(local=local, only_tracked=False)
         if ".gitignore" in entries:
-            ignores += _ignores_in(folder)
+            ignores = ignores.with_gitignore(folder, workspace)
         folders = []
-        for name, entry in sorted(entries.items()):
-            is_folder = entry.is_dir(follow_symlinks=False)
-            ending = "/" if is_folder else ""
-            if name in _SKIPPED or _is_ignored(entry.path + ending, name + ending, ignores):
-                continue
-            if not is_folder:
-                yield entry.path
-            elif enters(child := folder / name):
-                folders.append((child, ignores))
-        pending += reversed(folders)
+        for name in sorted(entries.keys() - _SKIPPED):
+            entry = entries[name]
+            if not entry.is_dir(follow_symlinks=False):
+                if ignores.below(entry.path, name) is not None:
+                    yield entry.path
+            elif (within := ignores.below(entry.path + "/", name + "/")) is not None:
+                folders.append((entry.path, within))
+        pending += reversed(
+            [each for each in folders if each[0] != own_cache and enters(Path(each[0]))]
+        )
 
 
-def _ignores_in(folder: Path) -> _Ignores:
-    file = folder / ".gitignore"
-    if not os.path.isfile(file) or not os.access(file, os.R_OK):
-        return ()
-    lines = file.read_text("utf-8", errors="replace").removeprefix(BOM).split("\n")
-    return ((len(os.path.join(folder, "")), Patterns(lines)),)
-
-
-def _is_ignored(path: str, name: str, ignores: _Ignores) -> bool:
-    for prefix_length, patterns in reversed(ignores):
-        verdict = patterns.verdict(path[prefix_length:].replace(os.sep, "/"), name)
-        if verdict is not None:
-            return verdict
-    return False
+def _inherited(root: Path, workspace: Workspace) -> _Ignores:
+    """The rules from the folders above, up to the repository's root."""
+    folders = [root, *root.parents]
+    top = next((folder for folder in folders if workspace.exists(folder / ".git")), root)
+    if top == root:
+        return _Ignores()
+    ignores = _Ignores(local=LocalIgnores.of(top, workspace))
+    for folder in folders[folders.index(top) : 0 : -1]:
+        ignores = ignores.with_gitignore(str(folder), workspace)
+    return ignores

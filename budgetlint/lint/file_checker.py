@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -10,8 +10,9 @@ from budgetlint.core.errors import BudgetError
 from budgetlint.core.file_type import FileType
 from budgetlint.core.files import change_file
 from budgetlint.core.findings import Finding
+from budgetlint.core.inputs import Inputs, stamp
 from budgetlint.core.syntax.source import Source, relative_path
-from budgetlint.core.workspace import Workspace, absolute
+from budgetlint.core.workspace import Workspace, absolute, read_file
 from budgetlint.lint.linter import Linter, Review, kind_named
 from budgetlint.lint.report import Place, Report
 from budgetlint.runtimes.registry import kinds, kinds_of
@@ -20,6 +21,9 @@ Fixing = Literal["no", "write", "diff"]
 
 FoundBy = Literal["user", "walk", "runtime"]
 """Who chose a file: the user named it, a walk met it, or a runtime loads it at the start."""
+
+CleanFiles = dict[str, tuple[object, list[str]]]
+"""The walked files that have no fault: each with its stamp, and the runtimes that read it."""
 
 UNNAMED_INPUT = "stdin.md"
 """The name under which a text with none is recognised."""
@@ -43,6 +47,10 @@ class FileChecker:
     def __init__(self, request: Request, workspace: Workspace | None = None) -> None:
         self.request = request
         self.report = Report()
+        self.walked = Inputs()
+        """The folders and files of the walk. The workspace records all else that checks read."""
+        self.clean: CleanFiles = {}
+        self._read_walked = partial(read_file, inputs=self.walked)
         self.linter = Linter(
             workspace,
             select=request.select,
@@ -55,11 +63,15 @@ class FileChecker:
     def check_file(self, path: str, found_by: FoundBy) -> None:
         linter, named = self.linter, found_by == "user"
         try:
-            source = linter.read(path, named=found_by != "walk")
+            if found_by == "walk":
+                source = linter.discovery.read(path, linter.workspace, self._read_walked)
+            else:
+                source = linter.read_named(path)
             kind = source and linter.kind_of(source, named=named)
             if not source or not kind:
                 if named:
                     self._pass_over(Path(path))
+                self._note_clean(path, [])
             elif self.request.fixing == "write":
                 self._fix_on_disk(source, kind)
             else:
@@ -69,6 +81,15 @@ class FileChecker:
             # reported with the manifest.
             if (named or os.path.isfile(path)) and not linter.excludes(Path(path)):
                 self.report.fail(error)
+
+    def skip_if_clean(self, path: str, known: CleanFiles) -> bool:
+        """Count a file without reading it, if it is unchanged since a run that found it clean."""
+        if path not in known or self.walked.ask(stamp, path) != known[path][0]:
+            return False
+        self.clean[path] = known[path]
+        if runtimes := known[path][1]:
+            self._count(Path(path), runtimes)
+        return True
 
     def check_text(self, source: Source) -> Source:
         """Gives the text after any fixes, and writes nothing."""
@@ -93,6 +114,15 @@ class FileChecker:
     def note_baseline(self, path: Path) -> None:
         if baseline := self.linter.baseline_for(path):
             self.report.baselines.add(baseline)
+
+    def _note_clean(self, path: str, runtimes: list[str]) -> None:
+        if seen := self.walked.answers["stamp"].get(path):
+            self.clean[path] = seen, runtimes
+
+    def _count(self, path: Path, runtimes: list[str]) -> None:
+        self.report.checked.append(relative_path(path))
+        self.report.by_runtime.update(runtimes)
+        self.note_baseline(path)
 
     def _pass_over(self, path: Path) -> None:
         cause = "no budget settings found. Use `--kind` to check it anyway"
@@ -155,9 +185,11 @@ class FileChecker:
 
     def _record(self, source: Source, kind: FileType, review: Review) -> None:
         report, sharing = self.report, kinds_of(source, self.linter.workspace, kind)
-        report.checked.append(relative_path(source.path))
-        report.by_runtime.update(kinds()[each] for each in sharing if each in kinds())
-        self.note_baseline(source.path)
+        runtimes = [kinds()[each] for each in sharing if each in kinds()]
+        self._count(source.path, runtimes)
+        if not any(review):
+            self._note_clean(str(source.path), runtimes)
+            return
         report.waived.update(map(_place, review.waived))
         report.baselined.update(map(_place, review.baselined))
         baseline = self.linter.baseline_for(source.path)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from budgetlint.core import rules
+from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import UsageError
 from budgetlint.core.file_type import Context, FileType
 from budgetlint.core.findings import Edit, Effect, Finding
@@ -20,7 +21,7 @@ from budgetlint.lint.suppressions import (
     suppressing_edit,
     suppressions_in,
 )
-from budgetlint.runtimes.registry import discovery, kind_of, kinds, kinds_named, kinds_of
+from budgetlint.runtimes.registry import discovery, kinds, kinds_named, kinds_of
 
 if TYPE_CHECKING:
     from budgetlint.lint.baseline import Match
@@ -66,16 +67,18 @@ class Linter:
         self._ignore = frozenset(ignore)
         self._kind = kind
         self._baseline = baseline
+        # In a folder, `kind` also takes the files that look like it and that no other type claims.
+        alike = kinds_named(kind.name) if kind else []
+        self._anywhere = {each._replace(below=(), confirm=None): each for each in alike}
+        self.discovery = Discovery([*kinds(), *self._anywhere]) if kind else discovery()
 
-    def read(self, path: str, *, named: bool) -> Source | None:
-        """The file's text, or None if it is plainly not ours. Raises OSError."""
-        if not named:
-            return discovery().read(path, self.workspace)
+    def read_named(self, path: str) -> Source | None:
+        """The file's text, or None if its path shows that it is not ours. Raises OSError."""
         file = Path(path)
         is_wanted = (
             self._kind
             or self._is_overrides(file)
-            or discovery().may_be_ours(path, self.workspace)
+            or self.discovery.may_be_ours(path, self.workspace)
             or file in self.files_over_startup_limit(file)
         )
         return self.workspace.read(file) if is_wanted else None
@@ -84,7 +87,9 @@ class Linter:
         """The file's kind. None if it is not ours, or the options exclude it."""
         if self._is_overrides(source.path):
             return kind_named(_OVERRIDES_KIND)
-        kind = kind_of(source, self.workspace, named=named)
+        kind = self.discovery.type_of(source, self.workspace, named=named)
+        if kind and self._anywhere:
+            kind = self._anywhere.get(kind, kind)
         if named and self._kind and not (kind and kind.name == self._kind.name):
             kind = self._kind
         if kind is None and source.path in self.files_over_startup_limit(source.path):

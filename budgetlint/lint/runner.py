@@ -3,16 +3,19 @@
 import os
 import stat
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+from budgetlint.core import cache
+from budgetlint.core.inputs import Inputs, file_kind
 from budgetlint.core.syntax.source import Source, relative_path
 from budgetlint.core.walk import walk
 from budgetlint.core.workspace import Workspace, absolute
-from budgetlint.lint.file_checker import FileChecker, FoundBy, Request
+from budgetlint.lint.file_checker import CleanFiles, FileChecker, FoundBy, Request
 from budgetlint.lint.report import Report
-from budgetlint.runtimes.registry import discovery
 
 _FILES_PER_TASK = 100
 _SECONDS_WORTH_WORKERS = 0.8
@@ -20,9 +23,41 @@ _SECONDS_WORTH_WORKERS = 0.8
 _Task = Sequence[tuple[str, FoundBy]]
 
 
-def check_paths(paths: Iterable[Path], request: Request, *, parallel: bool = False) -> Report:
+class _Part(NamedTuple):
+    """What a worker hands back for one task."""
+
+    report: Report
+    clean: CleanFiles
+    walked: Inputs
+    shared: Inputs
+
+
+def check_paths(
+    paths: Iterable[Path], request: Request, *, parallel: bool = False, inputs: Inputs | None = None
+) -> Report:
+    """Check files and folders. With `inputs` the cache is used, and all that is read is recorded.
+
+    A clean file is skipped while it is unchanged, and so is everything else that any check read.
+    """
     checker, roots = FileChecker(request), list(map(absolute, paths))
-    files = _files(roots, checker)
+    shared, key = checker.linter.workspace.inputs, ("clean files", roots, request)
+    known: CleanFiles = (inputs and cache.load(key, shared)) or {}
+    files = [
+        (path, found_by)
+        for path, found_by in _files(roots, checker)
+        if not (found_by == "walk" and checker.skip_if_clean(path, known))
+    ]
+    _check_files(files, checker, parallel=parallel)
+    report = _finish(checker, roots)
+    if inputs:
+        for part in (shared, checker.walked):
+            inputs.add(part.answers, is_reliable=part.is_reliable and not report.failures)
+        if inputs.is_reliable and checker.clean != known:
+            cache.store(key, checker.clean, shared)
+    return report
+
+
+def _check_files(files: _Task, checker: FileChecker, *, parallel: bool) -> None:
     seconds: list[float] = []
     for at in range(0, len(files), _FILES_PER_TASK):
         if parallel and _pays_for_workers(seconds, len(files) - at):
@@ -32,7 +67,6 @@ def check_paths(paths: Iterable[Path], request: Request, *, parallel: bool = Fal
         for path, found_by in files[at : at + _FILES_PER_TASK]:
             checker.check_file(path, found_by)
         seconds.append(time.process_time() - started)
-    return _finish(checker, roots)
 
 
 def check_source(source: Source, request: Request) -> tuple[Report, Source]:
@@ -59,8 +93,9 @@ def _files(roots: Sequence[Path], checker: FileChecker) -> list[tuple[str, Found
 
     for root in dict.fromkeys(roots):
         try:
-            mode = root.stat().st_mode
+            mode = checker.walked.ask(file_kind, str(root)) or root.stat().st_mode
             if stat.S_ISFIFO(mode):
+                checker.walked.is_reliable = False
                 checker.check_pipe(read_named(root))
             elif not stat.S_ISDIR(mode):
                 files[str(root)] = "user"
@@ -70,9 +105,9 @@ def _files(roots: Sequence[Path], checker: FileChecker) -> list[tuple[str, Found
         if stat.S_ISDIR(mode):
             checker.note_baseline(root / "any")  # its entries are stale if every file is gone
             one_per_folder: dict[str, str] = {}
-            for file in walk(root, report.fail, enters):
+            for file in walk(root, report.fail, enters, checker.walked):
                 one_per_folder[file.rpartition(os.sep)[0]] = file
-                if discovery().may_be_ours(file, linter.workspace):
+                if linter.discovery.may_be_ours(file, linter.workspace):
                     files.setdefault(file, "walk")
             # A runtime also loads what a walk skips, such as files behind a link to a folder.
             for file in one_per_folder.values():
@@ -96,19 +131,25 @@ def _cores() -> int:
 def _check_in_processes(files: _Task, checker: FileChecker) -> None:
     from budgetlint.lint.workers import in_processes
 
+    shared = checker.linter.workspace.inputs
     tasks = [files[at : at + _FILES_PER_TASK] for at in range(0, len(files), _FILES_PER_TASK)]
     for part in in_processes(partial(_worker, checker.request), tasks, min(_cores(), len(tasks))):
-        checker.report.add(part)
+        checker.report.add(part.report)
+        checker.clean |= part.clean
+        checker.walked.add(part.walked.answers, is_reliable=part.walked.is_reliable)
+        shared.add(part.shared.answers, is_reliable=part.shared.is_reliable)
 
 
-def _worker(request: Request) -> Callable[[_Task], Report]:
+def _worker(request: Request) -> Callable[[_Task], _Part]:
     checker = FileChecker(request)
+    shared = checker.linter.workspace.inputs
 
-    def check(files: _Task) -> Report:
-        checker.report = Report()
+    def check(files: _Task) -> _Part:
+        checker.report, checker.clean = Report(), {}
         for path, found_by in files:
             checker.check_file(path, found_by)
-        return checker.report
+        shared.watch_code()
+        return _Part(checker.report, checker.clean, checker.walked.take(), shared.take())
 
     return check
 
@@ -123,6 +164,9 @@ def _finish(checker: FileChecker, roots: Sequence[Path]) -> Report:
     # Several agents can find the same fault in one config.yaml.
     unique = dict.fromkeys(report.diagnostics)
     report.diagnostics = sorted(unique, key=lambda found: (found.path, found.line, found.column))
+    # The order must not depend on which files the cache let us skip.
+    report.checked.sort()
+    report.by_runtime = Counter(dict(sorted(report.by_runtime.items())))
     report.failures = list(dict.fromkeys(report.failures))
     if request.write_baseline or request.prunes or report.baselines:
         from budgetlint.lint.baseline_run import settle_baselines

@@ -2,7 +2,9 @@ import json
 import os
 import subprocess
 
-from tests.support import agent, run, write
+import pytest
+
+from tests.support import agent, commit, git, run, write
 
 BAD = agent("context_budget:\n  head_lines: -1\n", tools="Read")
 
@@ -76,3 +78,44 @@ def test_a_file_that_several_runtimes_read_counts_for_each(project):
     for flags in ([], ["--kind=instructions"]):
         summary = run("budgetlint", *flags, "AGENTS.md").stdout
         assert summary == "Checked 1 file (1 Codex, 1 OpenCode): no problems.\n"
+
+
+def test_kind_applies_to_the_files_of_a_folder_that_look_like_it(project):
+    files = {"catalog/a.md": "---\nname: a\ndescription: d\nallowed-tools: Read\n---\n"}
+    write(project, files | {"catalog/README.md": "# Agents\n", "catalog/other.md": BAD})
+    assert reported("catalog") == ["catalog/other.md"]
+    assert reported("--kind=claude-agent", "catalog") == ["catalog/a.md", "catalog/other.md"]
+
+
+def test_a_file_may_be_named_like_a_flag(project):
+    write(project, {"-x.md": BAD, "-h.md": BAD})
+    assert reported("--quiet", "-x.md", "-h.md") == ["-h.md", "-x.md"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tree/.git/info/exclude": "RULES"},
+        {"~/.config/git/ignore": "RULES"},
+        {
+            "~/.gitconfig": '[Core]\r\n\texcludesFile = "~/my rules" # mine\r\n',
+            "~/my rules": "RULES",
+        },
+        {"~/.config/git/ignore": "*", "~/.gitconfig": "[core] excludesfile=~/r", "~/r": "RULES"},
+    ],
+    ids=["repository", "user", "configured", "replaced"],
+)
+def test_a_walk_leaves_out_what_git_leaves_out(project, home, files):
+    tree = project / "tree"
+    commit(tree, dict.fromkeys(["tracked.mine.md", "mine/tracked.md"], BAD))
+    git(tree, "worktree", "add", "--quiet", "../linked")
+    for name, text in files.items():
+        write(project, {name.replace("~", str(home)): text.replace("RULES", "*.mine.md\nmine/\n")})
+    names = ["a.md", "a.mine.md", "mine/a.md", "sub/a.md", "sub/b.mine.md", "sub/kept.mine.md"]
+    for folder in (tree, project / "linked"):
+        write(folder, dict.fromkeys(names, BAD) | {"sub/.gitignore": "!kept.mine.md"})
+        listed = git(folder, "ls-files", "--cached", "--others", "--exclude-standard", "*.md")
+        expected = sorted(f"{folder.name}/{name}" for name in listed.split())
+        assert len(expected) == 5
+        assert reported(folder) == expected
+        assert reported(folder / "sub") == [name for name in expected if "/sub/" in name]

@@ -221,7 +221,7 @@ def _named(folder: Path, agent: str, workspace: Workspace) -> list[Document]:
 
 
 def _in_project(folder: Path, workspace: Workspace) -> list[Document]:
-    sources = Discovery(FILE_TYPES).find(walk(folder), workspace)
+    sources = Discovery(FILE_TYPES).find(walk(folder, inputs=workspace.inputs), workspace)
     return [document for source in sources for document in agent_configs(source)]
 
 
