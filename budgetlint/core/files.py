@@ -83,16 +83,53 @@ def change_file(
         text = edit(old)
         if text is None or (old and text == old.text and not generated):
             return False
+        _refuse_read_only(path)
         if not generated:
             _verify_nothing_is_lost(path, old)
-        if delete_if_empty and not text and not path.is_symlink():
+        if delete_if_empty and not text and not _has_other_names(path):
             path.unlink(missing_ok=True)
             return old is not None
         if private:
             make_private_folder(path.resolve().parent)
         path.resolve().parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, text.encode(), PRIVATE if private else None)
+        with (
+            _scratch_folder(path) as scratch,
+            replacing(path, PRIVATE if private else None, scratch) as stream,
+        ):
+            stream.write(text.encode())
     return True
+
+
+def _refuse_read_only(path: Path) -> None:
+    """A rename would replace such a file. Its mode also holds for root, who may write anything."""
+    if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+        raise BudgetError(f"{display_path(path)} is read-only. Make it writable, and try again")
+
+
+def _has_other_names(path: Path) -> bool:
+    return path.is_symlink() or (path.exists() and path.stat().st_nlink > 1)
+
+
+@contextmanager
+def _scratch_folder(path: Path) -> Iterator[Path]:
+    """A folder beside a locked file, for its new text, which may hold secrets.
+
+    If the process is killed, git ignores what is left, and the file's next change removes it.
+    """
+    import shutil
+
+    target = path.resolve()
+    folder = target.with_name(f".{target.name}.budget-tmp")
+    shutil.rmtree(folder, ignore_errors=True)
+    try:
+        folder.mkdir(mode=0o700)
+        (folder / ".gitignore").write_text("*\n")
+        yield folder
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _verify_nothing_is_lost(path: Path, old: Source | None) -> None:
@@ -109,10 +146,13 @@ def _verify_nothing_is_lost(path: Path, old: Source | None) -> None:
 
 
 @contextmanager
-def replacing(path: Path, mode: int | None = None) -> Iterator[BinaryIO]:
+def replacing(
+    path: Path, mode: int | None = None, scratch: Path | None = None
+) -> Iterator[BinaryIO]:
     """A stream whose bytes become `path` when the block ends without an error.
 
     A file keeps its owner, its mode and its links. A new one gets `mode`, less the umask.
+    The bytes wait in the folder `scratch`, or else beside the file.
     """
     import shutil
 
@@ -120,7 +160,7 @@ def replacing(path: Path, mode: int | None = None) -> Iterator[BinaryIO]:
     old = target.stat() if target.exists() else None
     if old and not stat.S_ISREG(old.st_mode):
         raise OSError(errno.EINVAL, "Not a regular file", str(path))
-    temporary = str(target.with_name(f".budget-{os.urandom(6).hex()}.tmp"))
+    temporary = str((scratch or target.parent) / f".budget-{os.urandom(6).hex()}.tmp")
     opener = partial(os.open, mode=PRIVATE if old else mode or 0o666)
     try:
         with open(temporary, "xb", opener=opener) as stream:
@@ -156,17 +196,23 @@ def _can_replace(old: os.stat_result, temporary: str) -> bool:
 
 
 def _overwrite(target: Path, data: bytes) -> None:
-    """Write in place. The file grows first, so that a full disk leaves the old text whole."""
-    size = target.stat().st_size
-    try:
-        with open(target, "ab") as stream:
-            stream.write(data[size:])
-    except OSError:
-        os.truncate(target, size)
-        raise
-    with open(target, "r+b") as stream:
-        stream.write(data)
-        stream.truncate()
+    """Write in place, so that the file has its old or its new text after every step.
+
+    It first grows by blank lines, which change no setting, so a full disk loses nothing either.
+    """
+    with open(target, "r+b", buffering=0) as stream:
+        size = stream.seek(0, os.SEEK_END)
+        try:
+            while stream.tell() < len(data):
+                stream.write(b"\n" * (len(data) - stream.tell()))
+        except OSError:
+            stream.truncate(size)
+            raise
+        stream.seek(0)
+        padded = data.ljust(size, b"\n")
+        while stream.tell() < len(padded):
+            stream.write(padded[stream.tell() :])
+        stream.truncate(len(data))
         os.fsync(stream.fileno())
 
 

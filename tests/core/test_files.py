@@ -3,13 +3,14 @@
 import os
 import stat
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.files import change_file
-from tests.support import agent, run, write
+from tests.support import agent, git, run, write
 
 SIZE_AS_TEXT = "context_budget:\n  max_output_bytes: 64KB\n"
 WRITERS = {
@@ -37,7 +38,7 @@ def test_owner_mode_and_hard_links_stay(project, writer, is_linked):
     kept = ("st_uid", "st_gid", "st_mode", "st_nlink")
     assert [getattr(after, name) for name in kept] == [getattr(before, name) for name in kept]
     assert "65536" in Path("twin.yaml" if is_linked else "c.yaml").read_text()
-    assert not list(project.glob(".budget-*"))
+    assert not list(project.glob(".*budget-*"))
 
 
 @pytest.mark.parametrize("new", ["", "short", "long " * 9])
@@ -54,6 +55,57 @@ def test_new_files_honour_the_umask(project, umask, mode):
         assert run("budget", *command, umask=umask).returncode == 0
     names = ["Abbyfile", "agents/a.md", ".claude/agents/a.md", ".claude/settings.json"]
     assert [mode_of(name) for name in names] == [mode] * 4
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_a_read_only_file_is_refused(project, writer):
+    write(project, {"a.md": agent(), "c.yaml": SIZE_AS_TEXT})
+    os.chmod("c.yaml", 0o444)
+    result = run(*WRITERS[writer])
+    assert result.returncode != 0
+    assert "c.yaml is read-only" in result.stderr
+    assert Path("c.yaml").read_text() == SIZE_AS_TEXT
+
+
+def test_a_linked_file_is_emptied_and_not_deleted(project):
+    write(project, {"a": "old"})
+    os.link("a", "b")
+    change_file(project / "a", lambda old: "", delete_if_empty=True)
+    assert (Path("a").samefile("b"), Path("b").read_text()) == (True, "")
+
+
+KILLED_AT_STEP = """
+import os, sys
+from pathlib import Path
+from budgetlint.core import files
+
+steps = int(sys.argv[1])
+
+def count(frame, event, function):
+    global steps
+    if event == "c_return" and function.__name__ in ("write", "truncate", "fsync", "replace"):
+        if frame.f_code.co_filename == files.__file__ and (steps := steps - 1) == 0:
+            os._exit(9)
+
+sys.setprofile(count)
+files.change_file(Path("a").absolute(), lambda old: sys.argv[2])
+"""
+
+
+@pytest.mark.parametrize("new", ["short", "long " * 9 + "text"])
+def test_a_killed_change_leaves_whole_text_and_no_copy_for_git(project, new):
+    write(project, {"a": "", ".gitignore": "/a\n/b\n"})
+    os.link("a", "b")
+    git(project, "init", "--quiet")
+    for step in range(1, 20):
+        write(project, {"a": "of middle size"})
+        code = run(sys.executable, "-c", KILLED_AT_STEP, step, new).returncode
+        assert Path("b").read_text().rstrip("\n") in ("of middle size", new)
+        assert git(project, "status", "--porcelain") == "?? .gitignore\n"
+        if code == 0:
+            break
+    assert step > 4
+    assert sorted(os.listdir()) == [".git", ".gitignore", "a", "b"]
 
 
 def test_a_fifo_is_not_replaced(project):
