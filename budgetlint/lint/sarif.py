@@ -11,7 +11,7 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from budgetlint.core.workspace import read_file
+from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.lint.catalogue import all_rules
 from budgetlint.lint.data_reports import repository_path
 from budgetlint.lint.diagnostic import Diagnostic, ReportedSpan
@@ -90,7 +90,7 @@ def _line_fingerprints(path: str) -> list[tuple[bytes, int]]:
     same, and warns of any other fingerprint.
     """
     try:
-        text = read_file(path).decode(errors="replace")
+        text = Workspace().read(absolute(path)).text
     except OSError:
         return []  # such as standard input
     text = re.sub(r"[ \t]", "", re.sub(r"\r\n?", "\n", text)) + "\uffff"

@@ -115,8 +115,11 @@ def test_extend_merges_tables_adds_to_lists_and_keeps_patterns_in_the_project(pr
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        ('\nextend = "budgetlint.toml"', "b.toml:2: .* ring: budgetlint.toml -> b.toml -> budget"),
-        ('\nextend = "./b.toml"', "b.toml:2: .* closes a ring"),
+        (
+            '\nextend = "budgetlint.toml"',
+            "b.toml:2: circular `extend`: budgetlint.toml -> b.toml -> budget",
+        ),
+        ('\nextend = "./b.toml"', "b.toml:2: circular `extend`"),
         ('\nextend = "gone.toml"', "b.toml:2: cannot extend `gone.toml`: No such file"),
         ('\nextend = "."', "b.toml:2: cannot extend `.`: Not a regular file"),
         ('\nextend = "a\\u0000"', "b.toml:2: cannot extend"),
@@ -178,3 +181,36 @@ def test_nothing_in_an_excluded_place_can_fail_the_run(project):
     (project / "gone.md").symlink_to("absent")
     result = run("budgetlint")
     assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "remedy"),
+    [
+        ("pyproject.toml", "[tool.budget-lint.policy]\n", "Write `[tool.budgetlint"),
+        ("pyproject.toml", "[tools.budgetlint.policy]\n", "Write `[tool.budgetlint"),
+        ("pyproject.toml", "[tool.Budgetlnt.policy]\n", "Write `[tool.budgetlint"),
+        ("pyproject.toml", "[budgetlint.policy]\n", "Write `[tool.budgetlint"),
+        ("pyproject.toml", "[tool.budgetlint]\n[policy]\n", "Write `[tool.budgetlint.policy]`"),
+        ("pyproject.toml", "[project]\r[tool.budgetlint.policy]\r", "Save it with LF"),
+        (".budgetlint.toml", "[policy]\n", "Rename it to `budgetlint.toml`"),
+    ],
+)
+def test_a_policy_that_would_not_apply_is_an_error(name, header, remedy, project):
+    write(project, {name: header + "max-output-bytes = 4096\n", "opencode.json": "{}"})
+    result = run("budgetlint")
+    assert result.returncode == 2
+    assert name in result.stderr
+    assert remedy in result.stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[tool.poetry.dependencies]\nbudgetlint = {version = "*", extras = ["s3"]}',
+        '[tool.other.policy]\nstrategies = ["a"]',
+        "[tool.other.policy]\nnot TOML",
+    ],
+)
+def test_other_tools_tables_are_left_alone(text, project):
+    write(project, {"pyproject.toml": text, "opencode.json": "{}"})
+    assert run("budgetlint").returncode == 0

@@ -6,8 +6,10 @@ from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from budgetlint.core.config.spelling import intended
 from budgetlint.core.errors import UsageError
 from budgetlint.core.syntax.source import Source, display_path
+from budgetlint.core.syntax.tree import KeyPath, Node, dotted
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace, absolute
 
@@ -15,13 +17,22 @@ if TYPE_CHECKING:
     from budgetlint.core.config.document import Document
 
 OPTION_FILES = ("budgetlint.toml", "pyproject.toml")
-_MENTIONS_US = re.compile(r"^\s*(\[\s*tool\s*\.\s*|tool\.)?[\"']?budgetlint[\"']?\s*[.\]=]", re.M)
+_TABLE = ("tool", "budgetlint")
+_MISNAMED_FILES = (".budgetlint.toml", "budget-lint.toml", "budget_lint.toml")
+# A table's header or a key that may be ours. A pyproject.toml without one is not parsed.
+_MAY_BE_OURS = re.compile(
+    r"""(?:^|\r)[\ufeff\[\w."' \t-]{0,80}?"""
+    r"""(?:(?P<name>bu\w{2,5}[-_ .]?l\w{2,4})|policy)["' \t]*[.\]=]""",
+    re.M | re.I,
+)
 _ADDED_TO = ("exclude", "ignore", "extra-tools", "keep-lines", "never-cut")
 
 
 def option_documents_in(workspace: Workspace, folder: Path) -> "list[Document] | None":
     """This folder's own options, then each file that they extend. Raises UsageError."""
-    for path in workspace.files_named(folder, OPTION_FILES):
+    for path in workspace.files_named(folder, (*OPTION_FILES, *_MISNAMED_FILES)):
+        if path.name in _MISNAMED_FILES:
+            raise UsageError(f"{display_path(path)} is not read. Rename it to `budgetlint.toml`")
         if own := _options_of(workspace.read(path)):
             return _with_extended(own, workspace)
     return None
@@ -34,8 +45,40 @@ def merged_options(documents: "Sequence[Document]") -> dict[str, Any]:
 
 def _options_of(source: Source) -> "Document | None":
     if source.path.name != "pyproject.toml":
-        return _read(source, ())
-    return _read(source, ("tool", "budgetlint")) if _MENTIONS_US.search(source.text) else None
+        return _read(source)
+    if not (mentions := list(_MAY_BE_OURS.finditer(source.text))):
+        return None
+    from budgetlint.core.config.document import Document
+    from budgetlint.core.config.schema import Field
+    from budgetlint.core.syntax.toml_syntax import TOML
+
+    whole = Document(source, TOML, Field({}))
+    if whole.root is None:
+        is_ours = any(intended(mention["name"] or "", _TABLE) for mention in mentions)
+        return _read(source) if is_ours else None  # which raises, and names the syntax error
+    for path, slot in whole.slots.items():
+        if path[:2] != _TABLE and _is_meant_for_us(path, slot.value):
+            meant = dotted((*_TABLE, "policy") if path[-1] == "policy" else _TABLE)
+            problem = f"the table {quote(dotted(path))} is not read, so its options do not apply"
+            raise UsageError(f"{whole.key_span(slot)}: {problem}. Write `[{meant}]`")
+    table = whole.slots.get(_TABLE)
+    return _read(source, table.entry.value) if table else None
+
+
+def _is_meant_for_us(path: KeyPath, table: object) -> bool:
+    """Whether a table has nearly our name and one of our options, or is a policy of ours."""
+    from budgetlint.core.config.schema import load_schema
+
+    if not path or not isinstance(table, dict):
+        return False
+    schema = load_schema("options")
+    if path[-1] == "policy":
+        return any(
+            intended(key, schema.properties["policy"].properties) for key in table if "-" in key
+        )
+    return bool(intended(str(path[-1]), _TABLE[1:])) and any(
+        intended(key, schema.properties) for key in table
+    )
 
 
 def _with_extended(own: "Document", workspace: Workspace) -> "list[Document]":
@@ -53,8 +96,8 @@ def _with_extended(own: "Document", workspace: Workspace) -> "list[Document]":
             cause = getattr(error, "strerror", error)
             raise UsageError(f"{place}: {cause}. Name a file, relative to this one") from None
         if (real := workspace.real_path(path)) in chain:
-            ring = " -> ".join(display_path(each) for each in (*chain, real))
-            raise UsageError(f"{place}, which closes a ring: {ring}. Remove one `extend`")
+            cycle = " -> ".join(display_path(each) for each in (*chain, real))
+            raise UsageError(f"{document.value_span(slot)}: circular `extend`: {cycle}. Remove one")
         if not (extended := _options_of(source)):
             raise UsageError(f"{place}, which has no `[tool.budgetlint]`. Name a file of options")
         document = chain[real] = extended
@@ -73,20 +116,13 @@ def _extended(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _read(source: Source, table: tuple[str, ...]) -> "Document | None":
+def _read(source: Source, table: Node | None = None) -> "Document":
     from budgetlint.core.config.document import Document
     from budgetlint.core.config.schema import load_schema
     from budgetlint.core.config.unknown_keys import schema_findings
     from budgetlint.core.syntax.toml_syntax import TOML
-    from budgetlint.core.syntax.tree import Mapping
 
-    document = Document(source, TOML, load_schema("options"), title="the options")
-    if table and (root := document.root):
-        for key in table:
-            if not isinstance(root, Mapping) or not (entry := root.get(key)):
-                return None
-            root = entry.value
-        document = Document(source, TOML, document.schema, root=root, title="the options")
+    document = Document(source, TOML, load_schema("options"), root=table, title="the options")
     for finding in schema_findings([document]):
         raise UsageError(str(finding))
     return document

@@ -10,7 +10,6 @@ from budgetlint.core.syntax.tree import (
     ReadError,
 )
 
-_LEAP_SECOND = re.compile(r"(?<=\d\d:\d\d:)60")
 _LINE_END = re.compile(r"(?:#[^\r\n]*+)?\r?\n")
 # tomli's own words may quote the file, which may hold secrets.
 _TWICE = "Keep one. TOML defines each key and table once"
@@ -36,7 +35,7 @@ _PROBLEMS = {
 def load_toml(text: str, start: int, end: int) -> dict[str, Any]:
     import tomli
 
-    block = apply_edits(text[start:end], _leniencies(text[start:end]))
+    block = apply_edits(text[start:end], _breaks_in_inline_tables(text[start:end]))
     try:
         return tomli.loads(block)
     except tomli.TOMLDecodeError as error:
@@ -49,13 +48,10 @@ def load_toml(text: str, start: int, end: int) -> dict[str, Any]:
         raise ReadError(offset, "this number has too many digits", "Shorten it") from None
 
 
-def _leniencies(block: str) -> Iterator[Edit]:
-    """Edits of equal length for what Rust's `toml` reads and tomli refuses.
-
-    Those are a leap second, and a line break around `=` in an inline table.
-    """
+def _breaks_in_inline_tables(block: str) -> Iterator[Edit]:
+    """Blank out line breaks around `=` in an inline table, which Rust's `toml` allows."""
     brackets, previous_end = [""], 0
-    for token in code_tokens(block, 0, len(block)) if "{" in block or ":60" in block else ():
+    for token in code_tokens(block, 0, len(block)) if "{" in block else ():
         if brackets[-1] == "{" and "\n" in (gap := block[previous_end : token.start()]):
             blank = _LINE_END.sub(lambda found: " " * len(found[0]), gap)
             if "=" in blank:
@@ -64,8 +60,6 @@ def _leniencies(block: str) -> Iterator[Edit]:
             brackets.append(token[0])
         elif token[0] in "]}" and len(brackets) > 1:
             brackets.pop()
-        elif token[0][0].isdigit() and (leap := _LEAP_SECOND.search(block, *token.span())):
-            yield Edit(*leap.span(), "59")
         previous_end = token.end()
 
 
