@@ -13,7 +13,7 @@ def selected_abbyfile(args: argparse.Namespace) -> AbbyfileBudget:
 
 
 def as_abbyfile(budget: Budget) -> AbbyfileBudget:
-    if not isinstance(budget, AbbyfileBudget):
+    if budget.runtime != "abbyfile":
         raise UsageError(
             f"this command is for Abbyfile, not {budget.runtime}. Name an Abbyfile agent with -a, "
             "or convert a plain sub-agent with `budget init`"

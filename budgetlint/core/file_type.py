@@ -78,7 +78,7 @@ class FileType(NamedTuple):
     check: Callable[[Source, Context], Iterable[Finding]] = lambda source, context: ()
     budget: "Callable[[Source, Workspace], Budget | None]" = lambda source, workspace: None
     """The budget that this text is part of, with the user's installed layers."""
-    block_budget: "Callable[[Document], Budget] | None" = None
+    block_budget: "Callable[[Document, Workspace], Budget] | None" = None
     """The budget of one block, for files that may hold several budgets."""
     is_plain: Callable[[Source], bool] = lambda source: False
     """A quick test that the text has no fault, and neither sets nor inherits a value."""
@@ -97,5 +97,5 @@ class FileType(NamedTuple):
 
     def budget_of(self, document: "Document", workspace: Workspace) -> "Budget | None":
         if self.block_budget:
-            return self.block_budget(document)
+            return self.block_budget(document, workspace)
         return self.budget(document.source, workspace)

@@ -5,12 +5,13 @@ from contextlib import suppress
 from functools import reduce
 from itertools import islice
 from pathlib import Path
-from typing import NoReturn
 
-from budgetlint.core.budget import Budget, OutputLimits, Selection
+from budgetlint.core.budget import Budget, OutputLimits, Selection, ToolOutput
+from budgetlint.core.budget_spec import BudgetSpec, Faults, Loaded, Tools
 from budgetlint.core.config.layers import Layer
+from budgetlint.core.config.schema import Field
 from budgetlint.core.discovery import Discovery
-from budgetlint.core.errors import BudgetError, UnknownField, UsageError
+from budgetlint.core.errors import BudgetError, UnknownField
 from budgetlint.core.runtime import Runtime
 from budgetlint.core.walk import repository_of, walk
 from budgetlint.core.wording import listing, quote
@@ -20,35 +21,34 @@ from budgetlint.runtimes.registry import DEFAULT_RUNTIME, open_budget, runtimes
 _MOST_FILES = 1000
 
 
-class CombinedBudget(Budget):
-    """Several budgets at once, for when we cannot know which runtime will read the result.
+def combined(budgets: Sequence[Budget], selection: Selection, workspace: Workspace) -> Budget:
+    """Return one budget that fits all of these, for when any of their runtimes may read the result.
 
-    Of none, it is no limit: what `--max` replaces when it is given alone.
+    With no budgets it sets no limit.
     """
 
-    runtime = "combined"
+    def settings(_: Budget, tool: str | None) -> Layer:
+        return {name: each for budget in budgets for name, each in budget.settings(tool).items()}
 
-    def __init__(self, budgets: Sequence[Budget] = ()) -> None:
-        self._budgets = budgets
-        self.dropped = [finding for budget in budgets for finding in budget.dropped]
-        self.warnings = [finding for budget in budgets for finding in budget.warnings]
-        self.notes = [note for budget in budgets for note in budget.notes]
+    def output(_: Budget, tool: str | None) -> ToolOutput:
+        limits = (budget.output_limits(tool) for budget in budgets)
+        return ToolOutput(None, reduce(_within_both, limits, OutputLimits(None, decodes=False)))
 
-    def settings(self, tool: str | None = None) -> Layer:
-        layers = (budget.settings(tool and budget.tool_name(tool)) for budget in self._budgets)
-        return {name: setting for layer in layers for name, setting in layer.items()}
-
-    def output_limits(self, tool: str | None) -> OutputLimits:
-        rooms = (budget.output_limits(tool and budget.tool_name(tool)) for budget in self._budgets)
-        return reduce(_within_both, rooms, OutputLimits(None, decodes=False))
-
-    def mcp_tool_name(self, server: str, tool: str) -> str:
-        return super().mcp_tool_name(server, tool) if self._budgets else tool
-
-    def _refuse(self, *arguments: object, **options: object) -> NoReturn:
-        raise UsageError("no one budget is selected. Name one with -a or --runtime")
-
-    shaper = config_path = set = reset = _refuse
+    notes = [note for budget in budgets for note in budget.notes]
+    faults = Faults(
+        dropped=[finding for budget in budgets for finding in budget.dropped],
+        warnings=[finding for budget in budgets for finding in budget.warnings],
+    )
+    spec = BudgetSpec(
+        "combined",
+        Field({}),
+        lambda selection, _: Loaded(absolute(selection.folder), notes=notes),
+        output,
+        tools=Tools() if budgets else Tools(mcp_name=None),
+        settings=settings,
+        faults=lambda _: faults,
+    )
+    return Budget(spec, selection, workspace)
 
 
 def budget_to_enforce(selection: Selection, max_bytes: int | None = None) -> Budget:
@@ -62,7 +62,7 @@ def budget_to_enforce(selection: Selection, max_bytes: int | None = None) -> Bud
     if selection.assignments or selection.flags.keys() - _tolerated_flags():
         return _accepting_assignments(selection, workspace)
     if max_bytes is not None:
-        return CombinedBudget()
+        return combined([], selection, workspace)
     default, others = open_budget(selection, workspace), list(_with_caps(selection, workspace))
     if not others:
         return default
@@ -71,7 +71,7 @@ def budget_to_enforce(selection: Selection, max_bytes: int | None = None) -> Bud
         note = f"the agent {quote(default.name)} applies; --runtime chooses {listing(names)}"
         default.notes = [*default.notes, note]
         return default
-    chosen = others[0] if len(others) == 1 else CombinedBudget(others)
+    chosen = others[0] if len(others) == 1 else combined(others, selection, workspace)
     chosen.notes = [*default.notes, *chosen.notes]
     if len(others) > 1:
         note = f"this fits every budget here ({listing(names, 'and')}); --runtime or -a picks one"
@@ -90,11 +90,11 @@ def within_calling_runtime(budget: Budget, selection: Selection) -> Budget:
                 budgets.append(open_budget(selection._replace(runtime=name), workspace))
     if len(budgets) == 1:
         return budget
-    combined = CombinedBudget(budgets)
+    both = combined(budgets, selection, workspace)
     # Remarks on the user's own settings would be repeated with every command.
-    combined.dropped, combined.warnings = budget.dropped, budget.warnings
-    combined.notes = budget.notes
-    return combined
+    both.dropped, both.warnings = budget.dropped, budget.warnings
+    both.notes = budget.notes
+    return both
 
 
 def _within_both(one: OutputLimits, other: OutputLimits) -> OutputLimits:

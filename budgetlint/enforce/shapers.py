@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Literal
 
-from budgetlint.core.budget import Budget, OutputLimits, Overflow
+from budgetlint.core.budget import Budget, OutputLimits, ToolOutput
 from budgetlint.core.cutter.cutter import Cutter
 from budgetlint.core.cutter.notices import Fetch, spill_command
 from budgetlint.core.output.cache_store import CacheStore
@@ -39,10 +39,10 @@ def shaper_for(
     if mode is None and max_bytes is None:
         return budget.shaper(tool)
     room = room_for(budget, tool, max_bytes)
-    if mode == "fit" and max_bytes is None and (overflow := budget.overflow(tool)):
-        if overflow.is_exempt:
+    if mode == "fit" and max_bytes is None and (own := budget.output(tool)).strategies:
+        if own.is_exempt:
             return budget.shaper(tool)
-        return _InRuntimesTerms(room, tool, overflow, keep_lines)
+        return _InRuntimesTerms(room, tool, own, keep_lines)
     return cutter_for(room, tool, mode or "fit", keep_lines=keep_lines)
 
 
@@ -141,19 +141,20 @@ class _InRuntimesTerms(Shaper):
     """Fit that names its strategy as the runtime does, and saves where and when it would."""
 
     def __init__(
-        self, room: OutputLimits, tool: str, overflow: Overflow, keep_lines: Sequence[str]
+        self, room: OutputLimits, tool: str, own: ToolOutput, keep_lines: Sequence[str]
     ) -> None:
-        room = room._replace(saves=overflow.store is not None)
-        self._overflow = overflow
-        self._fit = cutter_for(room, tool, "fit", overflow.store, self._pointer, keep_lines)
+        room = room._replace(saves=own.saves_to is not None)
+        self._own = own
+        self._fit = cutter_for(room, tool, "fit", own.saves_to, self._pointer, keep_lines)
         self.max_bytes, self.max_lines = room.max_bytes, room.max_lines
         self.safe_size = self._fit.safe_size
 
     def shape(self, output: Output, *, save: bool = False) -> Shaped:
-        shaped, overflow = self._fit.shape(output, save=save), self._overflow
-        strategy = overflow.strategy if shaped.uri else overflow.unsaved_strategy
+        assert self._own.strategies
+        shaped, (saved, unsaved) = self._fit.shape(output, save=save), self._own.strategies
+        strategy = saved if shaped.uri else unsaved
         return replace(shaped, strategy=strategy) if shaped.changed else shaped
 
     def _pointer(self, saved: SavedOutput, fetch: Fetch) -> str:
-        arguments = shlex.join(self._overflow.spill_arguments(saved))
+        arguments = shlex.join(self._own.spill_arguments(saved))
         return spill_pointer(replace(saved, id=arguments), fetch)

@@ -3,7 +3,7 @@
 import importlib
 import os
 import re
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -116,8 +116,8 @@ def open_budget(selection: "Selection", workspace: Workspace | None = None) -> "
 def _open(runtime: str, selection: "Selection", workspace: Workspace) -> "Budget":
     opener = part_of(runtime, "budget").open_budget
     _refuse_foreign_options(selection, runtimes()[runtime])
-    budget: Budget = opener(selection, workspace)
-    budget.inherit(lambda text, folder: _source_budget(text, folder, workspace))
+    find_origin = partial(_source_budget, workspace=workspace)
+    budget: Budget = opener(selection._replace(find_origin=find_origin), workspace)
     return budget
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from budgetlint.core.budget import Budget
 from budgetlint.core.config.layers import Setting
-from budgetlint.core.layered_budget import LayeredBudget
 from budgetlint.core.syntax.source import display_path
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.registry import runtimes
@@ -183,7 +182,7 @@ def _without_repeats(changes: list[ChangedValue]) -> list[ChangedValue]:
     """A change that folders inherit unaltered has one row, that of the topmost folder."""
     shown: dict[Hashable, list[Path]] = {}
     repeats = set()
-    layered = [(c.budget.folder, c) for c in changes if isinstance(c.budget, LayeredBudget)]
+    layered = [(c.budget.folder, c) for c in changes if c.budget.loaded.is_per_folder]
     for folder, change in sorted(layered, key=lambda each: len(each[0].parts)):
         budget, sides = change.budget, (change.before, change.after)
         key = (budget.runtime, budget.name, change.field, *(repr(s and s.value) for s in sides))

@@ -13,7 +13,6 @@ from budgetlint.core.errors import BudgetError, UsageError, describe
 from budgetlint.core.file_type import FileType
 from budgetlint.core.handshake import Handshake
 from budgetlint.core.instructions import INSTRUCTIONS_TYPE
-from budgetlint.core.layered_budget import LayeredBudget
 from budgetlint.core.syntax.source import Source
 from budgetlint.lint.options import options_for
 from budgetlint.runtimes.registry import (
@@ -65,7 +64,7 @@ class Inventory:
         for kind, source in self._files(changed):
             for budget in _budgets_in(kind, source, snapshot):
                 found = FoundBudget(budget, snapshot, source.path)
-                if isinstance(budget, LayeredBudget) and _is_of_a_folder(budget):
+                if budget.loaded.is_per_folder and _is_of_a_folder(budget):
                     found.place = budget.folder
                     found = by_folder.setdefault((budget.runtime, budget.folder), found)
                 if not found.sources:
@@ -169,7 +168,7 @@ class Inventory:
                     yield StartupCost(runtime, budget.name, handshake_of(budget))
 
 
-def _is_of_a_folder(budget: LayeredBudget) -> bool:
+def _is_of_a_folder(budget: Budget) -> bool:
     """Whether it is a folder's budget: not an agent's, nor a file's read only on request."""
     return budget.name is None and all(file.scope != "file" for file in budget.files)
 
@@ -184,4 +183,8 @@ def _is_excluded(path: Path, snapshot: Snapshot) -> bool:
 def _budgets_in(kind: FileType, source: Source, snapshot: Snapshot) -> list[Budget]:
     if budget := kind.budget(source, snapshot):
         return [budget]
-    return list(map(kind.block_budget, kind.documents(source))) if kind.block_budget else []
+    return (
+        [kind.block_budget(each, snapshot) for each in kind.documents(source)]
+        if kind.block_budget
+        else []
+    )

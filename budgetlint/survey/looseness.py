@@ -23,11 +23,7 @@ def is_looser(field: Field, before: Any, after: Any) -> bool | None:
 def _rank(field: Field, value: Any) -> float | None:
     """A value's rank: the looser, the higher."""
     order = field.schema["x-looser"]
-    if any(
-        type(value) is type(free) and value == free for free in field.schema.get("x-no-limit", ())
-    ):
-        return math.inf
-    if isinstance(value, int | float) and value < 0 and -1 in field.schema.get("x-no-limit", ()):
+    if field.lifts_limit(value):
         return math.inf
     if isinstance(order, list):
         return order.index(value) if value in order else None

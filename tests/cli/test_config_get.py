@@ -103,7 +103,7 @@ def test_an_installed_agent_says_what_it_cannot_see(home):
     write(home, {".abbyfile/other/config.yaml": "context_budget: {tail_lines: 7}\n"})
     result = get("-a", "other", "tail_lines")
     assert result.stdout == "7 (override)\n"
-    assert "frontmatter of `other` is not at hand" in result.stderr
+    assert "source file of `other` was not found" in result.stderr
 
 
 def test_without_an_agent_only_reading_works(project):

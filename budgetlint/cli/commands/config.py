@@ -122,7 +122,7 @@ def _get(args: argparse.Namespace) -> int:
         for skipped in budget.ignored_settings(name) if args.show_origin else ():
             place = skipped.describe_origin()
             print(printable(f"  ignores {budget.show(skipped)} [{place}]: {skipped.note}"))
-    for line in () if field else budget.closing_lines():
+    for line in () if field else budget.loaded.footer:
         print(line)
     return int(bool(budget.dropped))
 

@@ -41,7 +41,7 @@ from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.abbyfile.frontmatter.delimiters import looks_like_agent
 from budgetlint.runtimes.abbyfile.frontmatter.generated import marked_version
 from budgetlint.runtimes.abbyfile.subagent.emit import contract_of
-from budgetlint.runtimes.claude_code.agents.budget import SubagentBudget
+from budgetlint.runtimes.claude_code.agents.budget import Subagent, SubagentBudget
 
 _NO_CAP = sys.maxsize
 
@@ -90,7 +90,7 @@ def _emitted_contract(args: argparse.Namespace) -> Contract | None:
 
 def _agent_contract(args: argparse.Namespace) -> Contract:
     budget = selected_budget(args)
-    if isinstance(budget, SubagentBudget):
+    if isinstance(budget.state, Subagent):
         return _subagent_contract(budget)
     budget = as_abbyfile(budget)
     if not budget.name:
@@ -101,12 +101,14 @@ def _agent_contract(args: argparse.Namespace) -> Contract:
 def _subagent_contract(budget: SubagentBudget) -> Contract:
     """A plain sub-agent's contract, as the hook applies it: only what is written counts."""
     lines = budget.settings()["context_budget.summary_lines"].value
-    fields = tuple(name for name, _ in budget.definition.return_fields)
+    fields = tuple(name for name, _ in budget.state.definition.return_fields)
     if lines or fields:
         return Contract(lines or _NO_CAP, fields)
-    if in_prompt := read_contract(budget.source.text):
+    if in_prompt := read_contract(budget.state.source.text):
         return in_prompt
-    raise UsageError(f"{quote(budget.name)} has no `return_contract` or `summary_lines`. Add one")
+    raise UsageError(
+        f"{quote(budget.state.name)} has no `return_contract` or `summary_lines`. Add one"
+    )
 
 
 def _read_reply(name: str) -> str:

@@ -41,7 +41,6 @@ from budgetlint.cli.console import open_input, print_json, tell
 from budgetlint.cli.selection import add_selection, selected_budget
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.wording import count, printable
-from budgetlint.runtimes.omnicore.budget import OmnicoreBudget
 from budgetlint.runtimes.omnicore.history.cuts import CountedMessage, HistoryLayer, total_tokens
 from budgetlint.runtimes.omnicore.history.messages import Message, render, tool_calls
 from budgetlint.runtimes.omnicore.history.reduction import History, cut_history
@@ -66,14 +65,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     budget = selected_budget(args)
-    if not isinstance(budget, OmnicoreBudget):
+    if budget.runtime != "omnicore":
         raise UsageError("only OmniCoreAgent's history is modelled: leave out `--runtime`")
     summarize = partial(_summarize, args.summarize_with) if args.summarize_with else None
     name = "standard input" if args.file == "-" else args.file
     try:
         with open_input(args.file) as stream:
             messages = read_messages(stream, name)
-        history = cut_history(messages, values_of(budget.settings()), budget.counter, summarize)
+        history = cut_history(
+            messages, values_of(budget.settings()), budget.state.counter, summarize
+        )
         if args.json:
             print_json(_as_json(history), indent=None)
         else:

@@ -69,7 +69,7 @@ def _gc(args: argparse.Namespace) -> int:
 
 def _selected_sink(args: argparse.Namespace) -> MemorySink:
     budget = selected_abbyfile(args)
-    if budget.agent and not budget.agent.memory:
+    if budget.state.agent and not budget.state.agent.memory:
         tell("note", "this agent has no `memory`, so it spills to files; see `budget spill list`")
     for store in budget.stores():
         if isinstance(store, MemorySink):

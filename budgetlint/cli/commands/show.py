@@ -17,7 +17,6 @@ from pathlib import Path
 from budgetlint.cli.console import print_json, tell
 from budgetlint.cli.report_blocks import Block, Code, Table, add_formats, print_blocks, short_code
 from budgetlint.core.errors import UsageError
-from budgetlint.core.layered_budget import LayeredBudget
 from budgetlint.core.syntax.source import display_path, relative_path
 from budgetlint.core.walk import repository_of, walk
 from budgetlint.core.wording import count, listing
@@ -95,7 +94,7 @@ def _report(inventory: Inventory, values: list[WrittenValue], faults: list[str])
 def _is_general(value: WrittenValue, start: Path) -> bool:
     """Whether a value applies to the whole session, and not to one sub-agent or subfolder."""
     budget = value.budget
-    if not isinstance(budget, LayeredBudget):
+    if not budget.loaded.is_per_folder:
         return True
     return budget.name is None and start.is_relative_to(budget.folder)
 

@@ -51,28 +51,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     budget = selected_abbyfile(args)
-    if not budget.agent or budget.name is None:
+    if not budget.state.agent or budget.name is None:
         raise UsageError("a sub-agent is made from an agent's file. Name one with -a")
     if args.check and args.output == "-":
         raise UsageError("--check needs a file to compare with, not `-o -`")
     if args.output and (args.output.endswith(("/", os.sep)) or os.path.isdir(args.output)):
         file = os.path.join(args.output, f"{budget.name}.md")
         raise UsageError(f"-o takes a file, not a folder: write {quote(file)}")
-    root = budget.listing.manifest.source.path.parent if budget.listing else Path.cwd()
+    root = budget.state.listing.manifest.source.path.parent if budget.state.listing else Path.cwd()
     target = Path(args.output or subagent_file(root, budget.name))
     existing = None if args.output == "-" else Workspace().read_if_present(target)
     if existing:
-        _require_generated(existing, budget.agent.source.path)
+        _require_generated(existing, budget.state.agent.source.path)
     version = (
         args.agent_version
-        or (budget.listing and budget.listing.version)
+        or (budget.state.listing and budget.state.listing.version)
         or (existing and marked_version(existing.text))
         or FIRST_VERSION
     )
     text = render(budget, version)
     if version.startswith("v") or " " in version:
         tell("warning", f"the marker reads `v{version}`; write the version like {FIRST_VERSION}")
-    if not budget.agent.description:
+    if not budget.state.agent.description:
         tell("warning", "Claude Code skips a sub-agent that has no `description`; add one")
 
     place = relative_path(target)
@@ -83,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
     elif args.check:
         raise _stale(existing, text, place)
     else:
-        _write(target, text, budget.agent.source.path)
+        _write(target, text, budget.state.agent.source.path)
         print(printable(f"wrote {place}"), flush=True)
         tell("note", _NATIVE_TOOLS)
     return 0

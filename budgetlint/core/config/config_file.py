@@ -1,6 +1,6 @@
 """One file among a runtime's layers of settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,7 @@ from budgetlint.core.config.document import Document, Slot
 from budgetlint.core.config.layers import Layer, Setting
 from budgetlint.core.config.mixed_keys import mixed_file_findings
 from budgetlint.core.findings import Finding
-from budgetlint.core.syntax.tree import MISMATCH, UNSET, Mapping, dotted, plain_data
+from budgetlint.core.syntax.tree import MISMATCH, KeyPath, Mapping, dotted, plain_data
 
 
 class ConfigFile:
@@ -23,6 +23,8 @@ class ConfigFile:
         """The same file as the runtime has it, once it has replaced placeholders or bad bytes."""
         self.path = document.source.path
         self.scope = scope
+        self.ignored_because = ""
+        """Why the runtime skips this file, if it does."""
         self.is_readable = isinstance(document.root, Mapping)
 
     @cached_property
@@ -38,15 +40,32 @@ class ConfigFile:
 
     @cached_property
     def layer(self) -> Layer:
-        """Each valid value. A list is one value."""
-        document = self.document
-        return {
-            dotted(path): Setting(slot.value, self.scope, slot.field, document.value_span(slot))
-            for path, slot in document.slots.items()
-            if slot.field.is_setting and all(isinstance(step, str) for step in path)
-            if slot.value is not UNSET and slot.value is not MISMATCH
-            if path not in document.invalid
-        }
+        """Each valid value, by its main name. A list is one value."""
+        layer = {}
+        for main in self.as_read.spellings:
+            if (slot := self.slot_in_use(main)) and slot.field.is_setting:
+                span = self.as_read.value_span(slot)
+                layer[dotted(main)] = Setting(slot.value, self.scope, slot.field, span)
+        return layer
+
+    def slot_in_use(self, main: KeyPath) -> Slot | None:
+        """Return the place from which the runtime takes a value that may have aliases."""
+        paths = filter(self.is_read, self.as_read.spellings.get(main, ()))
+        return next((self.as_read.slots[path] for path in paths), None)
+
+    def is_read(self, path: KeyPath) -> bool:
+        """Whether the runtime uses the value at this path."""
+        is_valid = self.as_read.get(*path) is not None and path not in self.as_read.invalid
+        return is_valid and all(isinstance(step, str) for step in path)
+
+    def computed_names(self) -> Iterable[str]:
+        """Return the settings whose values are known only when the runtime runs."""
+        return ()
+
+    def stray_keys(self) -> list[KeyPath]:
+        """Return the unknown keys in blocks that hold only our settings."""
+        unknown = self.document.unknown_keys
+        return [(*key.parent, key.entry.name) for key in unknown if key.field.closed]
 
     def reword_mistyped(
         self, findings: list[Finding], reword: Callable[[Finding, Slot], Finding]

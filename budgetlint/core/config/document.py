@@ -86,6 +86,17 @@ class Document:
         slot = self.slots.get(path)
         return None if slot is None or slot.value is UNSET or slot.value is MISMATCH else slot
 
+    @cached_property
+    def spellings(self) -> dict[KeyPath, list[KeyPath]]:
+        """The paths under which each value is written, by its main path. The first one wins."""
+        found: dict[KeyPath, list[KeyPath]] = {}
+        for path in (*self.slots, *self.computed):
+            found.setdefault(self.schema.main_path(path), []).append(path)
+        for paths in found.values():
+            if len(paths) > 1:
+                paths.sort(key=self.schema.alias_rank)
+        return found
+
     def span(self, node: Node) -> Span:
         return Span(self.source, node.start, node.end)
 

@@ -51,6 +51,36 @@ def remove_value(document: Document, path: KeyPath) -> Document:
     return _without_empty_parent(document, path)
 
 
+def path_to_set(document: Document, keys: KeyPath) -> KeyPath:
+    """Return the path at which a new value wins: the alias and letter case that the file has."""
+    path = document.spellings.get(keys, [keys])[0]
+    return _in_each_case(document, path)[-1]
+
+
+def remove_field(document: Document, keys: KeyPath) -> Document:
+    """The document without a field, under any alias. A shared block loses only our own keys."""
+    field = document.schema.at(*keys)
+    if field and not field.is_setting and not field.closed:
+        for path in [path for path in document.slots if path and path[:-1] == keys]:
+            document = remove_field(document, path)
+        return document
+    for spelling in document.spellings.get(keys, [keys]):
+        for path in _in_each_case(document, spelling):
+            document = remove_value(document, path)
+    return document
+
+
+def _in_each_case(document: Document, keys: KeyPath) -> list[KeyPath]:
+    """The path in each letter case that the file has, where its block takes any."""
+    for depth, key in enumerate(keys):
+        block = document.slots.get(keys[:depth])
+        if block and block.field.takes_any_case and isinstance(block.entry.value, Mapping):
+            names = (each.name for each in block.entry.value.entries if each.name.lower() == key)
+            paths = [(*keys[:depth], name, *keys[depth + 1 :]) for name in dict.fromkeys(names)]
+            return paths or [keys]
+    return [keys]
+
+
 def move_value(
     document: Document, path: KeyPath, home: KeyPath, value: object
 ) -> tuple[Document, Document]:

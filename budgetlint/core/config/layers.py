@@ -92,7 +92,7 @@ def stack(lowest: Layer, *layers: Layer) -> Layer:
     return resolved
 
 
-def full_name(typed: str, names: Iterable[str]) -> str:
+def full_name(typed: str, names: Iterable[str], help_text: str | None = None) -> str:
     """The field that a user means. Its block may be left out: the first that has it counts."""
     known = list(names)
     if typed in known:
@@ -100,5 +100,8 @@ def full_name(typed: str, names: Iterable[str]) -> str:
     if short := next((name for name in known if name.split(".", 1)[-1] == typed), None):
         return short
     last_parts = {name.rpartition(".")[2] for name in known}
-    remedy = did_you_mean(typed, known) or did_you_mean(typed, sorted(last_parts))
-    raise UnknownField(f"unknown field: {quote(typed)}. {remedy or 'Choose ' + listing(known)}")
+    remedy = did_you_mean(typed, known)
+    if not (remedy or (help_text and "." in typed)):
+        remedy = did_you_mean(typed, sorted(last_parts))
+    remedy = remedy or help_text or f"Choose {listing(known)}"
+    raise UnknownField(f"unknown field: {quote(typed)}. {remedy}")

@@ -72,7 +72,9 @@ class _UnknownKeyChecker:
             yield rules.UNKNOWN_KEY.at(span, message, remedy, effect=self._effect(path, field))
 
     def _misspelt(self, unknown: UnknownKey, known: str) -> Finding:
-        known = unknown.field.properties[known].schema.get("x-alias-of", known)
+        main = self._document.schema.main_path((*unknown.parent, known))
+        if len(main) == len(unknown.parent) + 1:  # suggest the main name, if it is in this block
+            known = str(main[-1])
         entry, home = unknown.entry, (*unknown.parent, known)
         if home in self._document.slots:
             remedy, fix = f"Remove it: {quote(known)} is set as well", None

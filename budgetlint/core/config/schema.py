@@ -110,6 +110,42 @@ class Field:
         """The fields that hold a value and not a block, by dotted name."""
         return {".".join(path): field for path, field in self.walk() if field.type != "object"}
 
+    @cached_property
+    def settings(self) -> dict[str, "Field"]:
+        """The leaves that have a type and are no alias, by dotted name."""
+        return {
+            ".".join(path): field
+            for path, field in self.walk()
+            if field.is_setting and self.main_path(path) == path
+        }
+
+    def main_path(self, path: tuple[str | int, ...]) -> tuple[str | int, ...]:
+        """Return the path with each alias replaced by the key that its `x-alias-of` names."""
+        main: list[str | int] = []
+        field: Field | None = self
+        for key in path:
+            field = field and field.child(key)
+            alias = field and field.schema.get("x-alias-of")
+            for step in alias.split("/") if alias else [key]:
+                if alias and step == "..":
+                    main.pop()
+                else:
+                    main.append(step)
+        return tuple(main)
+
+    def alias_rank(self, path: tuple[str | int, ...]) -> list[int]:
+        """Return a key that sorts the paths of one setting, the one that wins first."""
+        fields = (self.at(*path[: depth + 1]) for depth in range(len(path)))
+        schemas = (field.schema for field in fields if field)
+        return [-1 if "x-alias-wins" in each else int("x-alias-of" in each) for each in schemas]
+
+    def lifts_limit(self, value: object) -> bool:
+        """Whether `x-no-limit` lists this value. There, -1 stands for every negative number."""
+        listed = self.schema.get("x-no-limit", ())
+        if isinstance(value, int | float) and value < 0 and -1 in listed:
+            return True
+        return any(type(value) is type(each) and value == each for each in listed)
+
     def effect(self, fault: str) -> Effect | None:
         """What the runtime does about that kind of fault here, if it is known."""
         return self.effects.get(fault)

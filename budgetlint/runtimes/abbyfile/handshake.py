@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from budgetlint.core.errors import UsageError
 from budgetlint.core.handshake import Handshake, LoadedText
 from budgetlint.core.wording import count, quote
-from budgetlint.runtimes.abbyfile.budget import AbbyfileBudget
+from budgetlint.runtimes.abbyfile.budget import AbbyfileBudget, result_size_hint
 from budgetlint.runtimes.abbyfile.instructions import HINT_KEY, ServerInstructions, instructions_of
 
 
@@ -20,24 +20,25 @@ def handshake_of(budget: AbbyfileBudget) -> Handshake:
 
 class _AgentHandshake(Handshake):
     def __init__(self, budget: AbbyfileBudget, sent: ServerInstructions) -> None:
-        resolution = budget.resolution
         self._sent = sent
-        self._hints = {
-            tool: resolution.hint(tool) for tool in resolution.per_tool if resolution.inlines(tool)
-        }
-        path = sent.prompt_override or (budget.agent.source.path if budget.agent else None)
+        tools = filter(None, map(budget.tool_of, budget.resolved))
+        inlining = (t for t in tools if budget.settings(t)["context_budget.inline_large"].value)
+        self._hints = {tool: result_size_hint(budget, tool) for tool in inlining}
+        path = sent.prompt_override or (
+            budget.state.agent.source.path if budget.state.agent else None
+        )
         loaded = LoadedText("instructions", path, len(sent.instructions.encode()))
         super().__init__([loaded], list(self._notes(budget)), list(self._warnings(budget)))
 
     def _notes(self, budget: AbbyfileBudget) -> Iterator[str]:
-        if budget.listing and not budget.listing.binary:
+        if budget.state.listing and not budget.state.listing.binary:
             yield "under `binary: false` Abbyfile builds no server; `budget serve` sends this"
         if self._sent.prompt_override:
             yield f"{self._sent.prompt_override} replaces the agent's prompt"
 
     def _warnings(self, budget: AbbyfileBudget) -> Iterator[str]:
         for tool, hint in self._hints.items():
-            cap = budget.resolution.for_tool(tool)["context_budget.max_output_bytes"]
+            cap = budget.settings(tool)["context_budget.max_output_bytes"]
             if hint != cap.value:
                 outcome = f"clamped to {hint}" if hint else "dropped"
                 cause = f"max_output_bytes is {cap.value} ({cap.describe_origin()})"

@@ -48,8 +48,8 @@ class ServerInstructions:
 
 def instructions_of(budget: AbbyfileBudget) -> ServerInstructions | None:
     """What the server sends. None without a prompt: neither an agent's file nor an override.md."""
-    agent, settings = budget.agent, budget.settings()
-    override = budget.folder and budget.folder / "override.md"
+    agent, settings = budget.state.agent, budget.settings()
+    override = (folder := budget.state.install_folder) and folder / "override.md"
     if override and override.is_file():
         prompt = override.read_bytes().decode(errors="replace").strip(GO_SPACE)
     elif agent:

@@ -15,6 +15,16 @@ def config_fields() -> dict[str, Field]:
     return load_schema("overrides").leaves
 
 
+def command_line_schema() -> Field:
+    """Return config.yaml's schema with `per_tool` added, which `--set` can try."""
+    schema = load_schema("overrides").schema
+    block = schema["properties"][BLOCK]
+    fields = block["properties"] | {"per_tool": load_schema(BLOCK).schema["properties"]["per_tool"]}
+    return Field(
+        schema | {"properties": schema["properties"] | {BLOCK: block | {"properties": fields}}}
+    )
+
+
 @cache
 def tool_fields() -> dict[str, Field]:
     """The fields of one `per_tool` entry."""
@@ -37,16 +47,20 @@ def _compiled_names() -> list[str]:
 class Resolution:
     """An agent's effective values: the base ones, and each tool's own."""
 
-    def __init__(
-        self,
-        agent: Agent | None,
-        *overrides: Layer,
-        command_line_tools: dict[str, Layer] | None = None,
-    ) -> None:
+    def __init__(self, agent: Agent | None, *overrides: Layer) -> None:
         self.agent = agent
-        self.compiled = stack(_defaults(), self._frontmatter(_compiled_names(), "frontmatter"))
+        self._written = self._frontmatter(_compiled_names(), "frontmatter")
+        self.compiled = stack(_defaults(), self._written)
         self.base = stack(self.compiled, *overrides) if overrides else self.compiled
-        self._command_line_tools = command_line_tools or {}
+
+    def frontmatter_layers(self) -> list[Layer]:
+        """Return the frontmatter's base values, and each tool's own under their full names."""
+        own = {
+            f"{PER_TOOL}.{tool}{name.removeprefix(BLOCK)}": setting
+            for tool, layer in self.per_tool.items()
+            for name, setting in layer.items()
+        }
+        return [self._written, own]
 
     def _frontmatter(self, names: list[str], origin: str, *under: str) -> Layer:
         if not self.agent or not self.agent.documents:
@@ -62,8 +76,6 @@ class Resolution:
         for tool in self.agent.per_tool if self.agent else ():
             own = self._frontmatter(list(tool_fields()), "per_tool", BLOCK, "per_tool", tool)
             layers[tool] = {f"{BLOCK}.{name}": setting for name, setting in own.items()}
-        for tool, command_line in self._command_line_tools.items():
-            layers[tool] = stack(layers.get(tool, {}), command_line)
         return layers
 
     def for_tool(self, tool: str | None) -> Layer:
@@ -75,10 +87,12 @@ class Resolution:
         setting = self.per_tool.get(tool, {}).get(f"{BLOCK}.inline_large")
         return setting if setting and setting.value else None
 
-    def hint(self, tool: str) -> int | None:
-        """The `anthropic/maxResultSizeChars` that the tool advertises."""
-        cap: int = self.for_tool(tool)[f"{BLOCK}.max_output_bytes"].value
-        return min(cap, LARGEST_HINT) if self.inlines(tool) and cap > 0 else None
+
+def size_hint(for_tool: Layer) -> int | None:
+    """Return the `anthropic/maxResultSizeChars` that a tool with these settings advertises."""
+    cap: int = for_tool[f"{BLOCK}.max_output_bytes"].value
+    inlines = for_tool.get(f"{BLOCK}.inline_large")
+    return min(cap, LARGEST_HINT) if inlines and inlines.value and cap > 0 else None
 
 
 def _reads_as_unset(setting: Setting) -> bool:

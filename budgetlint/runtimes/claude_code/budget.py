@@ -4,15 +4,15 @@ from pathlib import Path
 
 from budgetlint.core.budget import Budget, Selection
 from budgetlint.core.workspace import Workspace, absolute
-from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
+from budgetlint.runtimes.claude_code.settings.budget import SPEC
 
 
 def open_budget(selection: Selection, workspace: Workspace) -> Budget:
     if selection.agent and not _names_settings(selection.agent, selection.folder, workspace):
-        from budgetlint.runtimes.claude_code.agents.budget import SubagentBudget
+        from budgetlint.runtimes.claude_code.agents.budget import open_subagent
 
-        return SubagentBudget.open(selection, workspace)
-    return ClaudeCodeBudget.open(selection, workspace)
+        return open_subagent(selection, workspace)
+    return SPEC.open(selection, workspace)
 
 
 def _names_settings(typed: str, folder: Path, workspace: Workspace) -> bool:

@@ -34,7 +34,7 @@ SETTINGS = FileType(
     confirm=_is_settings,
     documents=Lazy("claude_code.settings.checks:settings_documents"),
     check=Lazy("claude_code.settings.checks:check_settings"),
-    budget=Lazy("claude_code.settings.budget:budget_of_settings"),
+    budget=Lazy("claude_code.settings.budget:SPEC.of_file"),
     comments=False,
 )
 MCP = FileType(

@@ -9,7 +9,7 @@ from budgetlint.core.handshake import Handshake, LoadedText
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.claude_code.agents import lookup
-from budgetlint.runtimes.claude_code.agents.budget import SubagentBudget
+from budgetlint.runtimes.claude_code.agents.budget import Subagent, SubagentBudget
 from budgetlint.runtimes.claude_code.agents.budget_checks import memory_turned_off_by
 from budgetlint.runtimes.claude_code.agents.definition import MOST_SKILLS, Definition
 from budgetlint.runtimes.claude_code.plugins import Plugin, installed_plugins
@@ -24,9 +24,8 @@ _NOT_COUNTED = "Claude Code's own prompt, its tools' definitions and MCP servers
 
 
 def handshake_of(budget: Budget) -> Handshake:
-    if isinstance(budget, SubagentBudget):
+    if isinstance(budget.state, Subagent):
         return _of_subagent(budget)
-    assert isinstance(budget, ClaudeCodeBudget)
     return _of_session(budget)
 
 
@@ -55,7 +54,7 @@ def _enabled_plugins(session: ClaudeCodeBudget, files: WorkspaceFiles) -> list[P
     for file in session.files:
         switches = files.json_object(str(file.path)).get("enabledPlugins")
         enabled |= switches if isinstance(switches, dict) else {}
-    installed = installed_plugins(str(session.project), files)
+    installed = installed_plugins(str(session.state.project), files)
     return [plugin for key, plugin in installed if enabled.get(key)]
 
 
@@ -73,21 +72,25 @@ def _descriptions(start: str, plugins: list[Plugin], files: WorkspaceFiles) -> I
 
 
 def _of_subagent(budget: SubagentBudget) -> Handshake:
-    session, files, own = budget.session, WorkspaceFiles(budget.workspace), budget.settings()
-    project = str(session.project)
+    session, files, own = budget.state.session, WorkspaceFiles(budget.workspace), budget.settings()
+    project = str(session.state.project)
     instructions = LoadedInstructions(
         session, budget.folder, managed_only=own["omitClaudeMd"].value
     )
-    prompt = LoadedText("prompt", budget.source.path, len(budget.definition.prompt.encode()))
+    prompt = LoadedText(
+        "prompt", budget.state.source.path, len(budget.state.definition.prompt.encode())
+    )
     loaded, warnings = [prompt, *instructions.loaded], instructions.warnings
     if (scope := own["memory"].value) and not memory_turned_off_by(session.settings()):
-        folder = memory.agent_memory_folder(scope, budget.name, project, files)
+        folder = memory.agent_memory_folder(scope, budget.state.name, project, files)
         loaded += memory.loaded_memory(folder, files)
     names = list(dict.fromkeys(own["skills"].value or ()))
-    plugins = [*_enabled_plugins(session, files), *filter(None, [budget.plugin])]
+    plugins = [*_enabled_plugins(session, files), *filter(None, [budget.state.plugin])]
     skills = skills_of(project, plugins, files) if names else {}
     for name in names[:MOST_SKILLS]:
-        skill = skills.get(name) or (budget.plugin and skills.get(f"{budget.plugin.name}:{name}"))
+        skill = skills.get(name) or (
+            budget.state.plugin and skills.get(f"{budget.state.plugin.name}:{name}")
+        )
         if not skill:
             warnings.append(f"the skill {quote(name)} was not found, so it is not counted")
         elif skill.is_for_users_only:

@@ -8,7 +8,7 @@ from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.codex import places
-from budgetlint.runtimes.codex.budget import CodexBudget
+from budgetlint.runtimes.codex.budget import SPEC, CodexBudget, lint_config, project_instructions
 from budgetlint.runtimes.codex.config_file import CodexFile
 from budgetlint.runtimes.codex.rules import cut_findings, role_findings
 
@@ -20,20 +20,14 @@ def config_documents(source: Source) -> list[Document]:
 def check_config(source: Source, context: Context) -> Iterable[Finding]:
     if places.is_role_file(source.path):
         return role_findings(source)
-    budget = CodexBudget.of_file(source, context.workspace, trusted=True)
-    file = next(file for file in budget.files if file.path == source.path)
-    return [*budget.faults_in(file), *budget.check(file)]
+    return lint_config(source, context.workspace)
 
 
 def budget_of_config(source: Source, workspace: Workspace) -> CodexBudget | None:
-    return None if places.is_role_file(source.path) else CodexBudget.of_file(source, workspace)
+    return None if places.is_role_file(source.path) else SPEC.of_file(source, workspace)
 
 
 def check_instructions(source: Source, context: Context) -> Iterable[Finding]:
     # One user's higher limit does not help the rest of the team.
-    budget = budget_of_instructions(source, context.workspace.without_user_config)
-    return cut_findings(source, budget.project_instructions(source), budget.resolved)
-
-
-def budget_of_instructions(source: Source, workspace: Workspace) -> CodexBudget:
-    return CodexBudget.of_folder(source.path.parent, workspace)
+    budget = SPEC.of_instructions(source, context.workspace.without_user_config)
+    return cut_findings(source, project_instructions(budget, source), budget.resolved)

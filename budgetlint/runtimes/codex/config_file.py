@@ -6,7 +6,6 @@ from typing import Any
 from budgetlint.core import rules
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
-from budgetlint.core.config.layers import Layer
 from budgetlint.core.config.mixed_keys import mixed_file_findings
 from budgetlint.core.config.schema import load_schema
 from budgetlint.core.findings import Effect, Finding
@@ -48,13 +47,6 @@ class CodexFile(ConfigFile):
             for entry in self.entries("profiles", profile).values()
         }
         return [_in_old_profile(each, profiles.get(each.span.start)) for each in found]
-
-    @cached_property
-    def layer(self) -> Layer:
-        layer = super().layer
-        if alias := layer.pop(THREADS_ALIAS, None):
-            layer.setdefault(THREADS, alias)
-        return layer
 
     def entry(self, *path: str | int) -> Entry | None:
         """The entry at a path, which need not be in the schema."""

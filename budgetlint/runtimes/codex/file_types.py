@@ -44,6 +44,6 @@ INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
     patterns=places.INSTRUCTIONS,
     confirm=_is_project_instructions,
     check=Lazy("codex.checks:check_instructions"),
-    budget=Lazy("codex.checks:budget_of_instructions"),
+    budget=Lazy("codex.budget:SPEC.of_instructions"),
 )
 FILE_TYPES = (CONFIG, INSTRUCTIONS)

@@ -3,7 +3,7 @@
 from budgetlint.core.handshake import Handshake, LoadedText
 from budgetlint.core.syntax.source import display_path
 from budgetlint.core.wording import count
-from budgetlint.runtimes.codex.budget import CodexBudget
+from budgetlint.runtimes.codex.budget import CodexBudget, project_instructions
 from budgetlint.runtimes.codex.config_file import DOC_LIMIT
 from budgetlint.runtimes.codex.instructions import user_instructions
 from budgetlint.runtimes.codex.places import INSTRUCTIONS
@@ -13,10 +13,10 @@ def handshake_of(budget: CodexBudget) -> Handshake:
     loaded, warnings = [], []
     if own := user_instructions(budget.workspace):
         loaded.append(LoadedText("user instructions", own.path, len(own.text.strip().encode())))
-    if budget.is_distrusted():
+    if budget.state.is_distrusted():
         return Handshake(loaded, ["the project is marked untrusted, so its files are not loaded"])
     limit = f"{DOC_LIMIT} is {budget.resolved[DOC_LIMIT].value}"
-    for file in budget.project_instructions():
+    for file in project_instructions(budget):
         path = file.source.path
         if file.text:
             cut = f"the last {count(file.lost, 'byte')}, since {limit}" if file.lost else ""

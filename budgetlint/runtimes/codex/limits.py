@@ -7,7 +7,6 @@ from budgetlint.runtimes.codex.config_file import (
     OUTPUT_LIMIT,
     SKILLS,
     THREADS,
-    THREADS_ALIAS,
     WINDOW,
 )
 from budgetlint.runtimes.codex.models import UNKNOWN, Model
@@ -16,7 +15,7 @@ MOST_SKILL_TOKENS = 10_000
 
 
 def limits_under(model: Model, stacked: Layer) -> Layer:
-    settings = {name: setting for name, setting in stacked.items() if name != THREADS_ALIAS}
+    settings = dict(stacked)
 
     def settle(name: str, default: int | None, note: str, most: int | None = None) -> None:
         setting = settings[name]

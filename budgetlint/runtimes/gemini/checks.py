@@ -4,9 +4,7 @@ from budgetlint.core.config.document import Document
 from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import Source
-from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.gemini import rules
-from budgetlint.runtimes.gemini.budget import GeminiBudget
 from budgetlint.runtimes.gemini.settings_file import SettingsFile
 
 
@@ -17,7 +15,3 @@ def settings_documents(source: Source) -> list[Document]:
 def check_settings(source: Source, context: Context) -> list[Finding]:
     file = SettingsFile(source)
     return [*file.findings, *rules.check(file, file.layer)]
-
-
-def budget_of_instructions(source: Source, workspace: Workspace) -> GeminiBudget:
-    return GeminiBudget.of_folder(source.path.parent, workspace)

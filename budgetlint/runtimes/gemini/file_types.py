@@ -19,9 +19,9 @@ SETTINGS = FileType(
     confirm=_is_settings,
     documents=Lazy("gemini.checks:settings_documents"),
     check=Lazy("gemini.checks:check_settings"),
-    budget=Lazy("gemini.budget:GeminiBudget.of_file"),
+    budget=Lazy("gemini.budget:SPEC.of_file"),
 )
 INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
-    patterns=(places.INSTRUCTIONS,), budget=Lazy("gemini.checks:budget_of_instructions")
+    patterns=(places.INSTRUCTIONS,), budget=Lazy("gemini.budget:SPEC.of_instructions")
 )
 FILE_TYPES = (SETTINGS, INSTRUCTIONS)

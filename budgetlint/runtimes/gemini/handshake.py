@@ -21,15 +21,17 @@ _MOST_HOPS, _MOST_IMPORTS = 5, 10_000
 
 def handshake_of(budget: GeminiBudget) -> Handshake:
     workspace, user = budget.workspace, user_folder(budget.workspace)
-    names = [*_texts(budget, budget.written("context", "fileName")[-1:]), INSTRUCTIONS]
-    markers = _texts(budget, budget.written("context", "memoryBoundaryMarkers")[-1:] or [".git"])
-    is_flat = _texts(budget, budget.written("context", "importFormat")[-1:]) == ["flat"]
+    names = [*_texts(budget, budget.state.written("context", "fileName")[-1:]), INSTRUCTIONS]
+    markers = _texts(
+        budget, budget.state.written("context", "memoryBoundaryMarkers")[-1:] or [".git"]
+    )
+    is_flat = _texts(budget, budget.state.written("context", "importFormat")[-1:]) == ["flat"]
 
     found = [("user instructions", user / name) for name in names] if user else []
-    for folder in _project_folders(budget, markers) if budget.is_trusted else ():
+    for folder in _project_folders(budget, markers) if budget.state.is_trusted else ():
         found += [("instructions", folder / name) for name in names]
     if user:
-        memory = budget.temporary_folder / "memory"
+        memory = budget.state.temporary_folder / "memory"
         own = ["MEMORY.md"] if workspace.is_file(memory / "MEMORY.md") else names
         found += [("memory", memory / name) for name in own]
 
@@ -41,7 +43,11 @@ def handshake_of(budget: GeminiBudget) -> Handshake:
             imports.follow([path])
             loaded += [LoadedText("import", *each) for each in imports.sizes.items() if each[1]]
             warnings += imports.warnings
-    notes = [] if budget.is_trusted else ["the folder is not trusted, so its files are not loaded"]
+    notes = (
+        []
+        if budget.state.is_trusted
+        else ["the folder is not trusted, so its files are not loaded"]
+    )
     others = budget.folder / "AGENTS.md"
     is_loaded = any(text.path and real(text.path) == real(others) for text in loaded)
     if others.name not in names and workspace.is_file(others) and not is_loaded:
@@ -52,14 +58,14 @@ def handshake_of(budget: GeminiBudget) -> Handshake:
 def _texts(budget: GeminiBudget, values: Sequence[object]) -> list[str]:
     """The texts in settings that each hold one text or a list of them."""
     items = (item for value in values for item in (value if isinstance(value, list) else [value]))
-    texts = (expand(item, budget.variable).strip() for item in items if isinstance(item, str))
+    texts = (expand(item, budget.state.variable).strip() for item in items if isinstance(item, str))
     return [text for text in texts if text and text.isprintable()]
 
 
 def _project_folders(budget: GeminiBudget, markers: Sequence[str]) -> Iterator[Path]:
     """Up to the project's root, from the working folder and from each that is included."""
     user = user_folder(budget.workspace)
-    for name in [".", *_texts(budget, budget.written("context", "includeDirectories"))]:
+    for name in [".", *_texts(budget, budget.state.written("context", "includeDirectories"))]:
         if user and Path(name).parts[:1] == ("~",):
             name = str(user.parent) + name[1:]
         start = absolute(budget.folder / name)

@@ -107,6 +107,12 @@ class SettingsFile(ConfigFile):
                 layer[dotted(path)] = Setting(value, self.scope, slot.field, span, note)
         return layer
 
+    def computed_names(self) -> list[str]:
+        slots = self.document.slots.values()
+        return [
+            dotted(slot.path) for slot in slots if slot.field.is_setting and slot.value is UNSET
+        ]
+
     def replaced_blocks(self) -> tuple[str, ...]:
         """Prefixes of the names that this file resets, since it has no mapping in their place."""
         blocks = (slot for slot in self.as_read.slots.values() if slot.field.type == "object")

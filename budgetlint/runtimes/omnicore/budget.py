@@ -1,198 +1,62 @@
-"""One `agent_config`, as the `budget` commands see it."""
+"""OmniCoreAgent's budget: one `agent_config`, in a Python, YAML or JSON file."""
 
-import math
 import os
 import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from budgetlint.core import rules
-from budgetlint.core.budget import Budget, Change, OutputCap, OutputLimits, Overflow, Selection
+from budgetlint.core.budget import Budget, Change, SavedEdit, Selection, ToolOutput
+from budgetlint.core.budget_spec import Arguments, BudgetSpec, Editing, Faults, Loaded, Tools
 from budgetlint.core.config import editing
 from budgetlint.core.config.document import Document
-from budgetlint.core.config.layers import Layer, Setting
+from budgetlint.core.config.schema import Field
 from budgetlint.core.config.unknown_keys import schema_findings
-from budgetlint.core.config.values import shown
+from budgetlint.core.config.values import parse_argument
 from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import BudgetError, UsageError
-from budgetlint.core.files import change_file
 from budgetlint.core.findings import Finding
-from budgetlint.core.output.tokens import BYTES_PER_TOKEN
 from budgetlint.core.syntax.python_syntax import computed_keys
 from budgetlint.core.syntax.source import Source, Span, relative_path
-from budgetlint.core.syntax.tree import KeyPath, Mapping, Scalar
+from budgetlint.core.syntax.tree import KeyPath, Mapping, Scalar, dotted
 from budgetlint.core.walk import walk
-from budgetlint.core.wording import listing
+from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
-from budgetlint.runtimes.omnicore.arguments import assigned, field_name, parse_value, with_block
-from budgetlint.runtimes.omnicore.documents import BLOCKS, SCHEMA, TITLE
+from budgetlint.runtimes.omnicore.documents import SCHEMA, TITLE
 from budgetlint.runtimes.omnicore.file_types import FILE_TYPES
 from budgetlint.runtimes.omnicore.recognition import agent_configs
 from budgetlint.runtimes.omnicore.rules import check
-from budgetlint.runtimes.omnicore.settings import FIELDS, is_computed, resolve, values_of
+from budgetlint.runtimes.omnicore.settings import (
+    FIELDS,
+    PUBLIC_SCHEMA,
+    AgentConfig,
+    is_computed,
+    values_of,
+    with_forced_values,
+)
 from budgetlint.runtimes.omnicore.tokens import TokenCounter, token_counter
 from budgetlint.runtimes.omnicore.tools import BY_CLAUDE_CODE_NAME
 
-if TYPE_CHECKING:
-    from budgetlint.core.output.shaping import Shaper
-    from budgetlint.core.output.store import Store
-
 _DAY = 24 * 3600
 _RETENTION = "tool_offload.retention_days"
-_ENABLED = "tool_offload.enabled"
-_BYTES_PER_UNIT = {
-    "tool_offload.threshold_bytes": 1,
-    "tool_offload.threshold_tokens": BYTES_PER_TOKEN,
-    "tool_offload.max_preview_tokens": BYTES_PER_TOKEN,
-}
 
 
-class OmnicoreBudget(Budget):
-    runtime = "omnicore"
+class Agent:
+    """An `agent_config`, if one was found, and the way in which its agent counts tokens."""
 
-    def __init__(self, document: Document | None, selection: Selection | None = None) -> None:
-        self._document = document
-        self._selection = selection or Selection(Path.cwd())
-        self._command_line: Layer = {}
-        for assignment in self._selection.assignments:
-            self._command_line |= assigned(assignment)
-        self._settings = resolve(document, self._command_line)
-        if document is None:
-            self.notes = ["no `agent_config` was found, so these are OmniCoreAgent's defaults"]
-            return
-        findings, tolerated = schema_findings([document]), _tolerated(document)
-        self.warnings = [finding for finding in findings if tolerated(finding)]
-        self.refusals = [finding for finding in findings if not tolerated(finding)]
-        if computed := list(self.computed_settings()):
-            which = "any field" if len(computed) > 8 else listing(computed, "and")
-            self.notes = [
-                f"{_place(document)}: code that is never run may change {which}, "
-                "so give its value with `--set FIELD=VALUE`"
-            ]
-        elif document.title != TITLE and not any(s.span for s in self._settings.values()):
-            name = relative_path(document.source.path)
-            self.notes = [f"{name} sets none of OmniCoreAgent's fields, so these are its defaults"]
+    def __init__(self, document: Document | None, tokens: str | None) -> None:
+        self.document, self._tokens = document, tokens
 
     @cached_property
     def counter(self) -> TokenCounter:
-        return token_counter(self._selection.flags.get("tokens"))
-
-    def settings(self, tool: str | None = None) -> Layer:
-        return self._settings
-
-    def computed_settings(self) -> dict[str, Path]:
-        return {name: self.config_path() for name in FIELDS if self._is_computed(name)}
-
-    def canonical_name(self, field: str, tool: str | None = None) -> str:
-        return with_block(field)
-
-    def show(self, setting: Setting) -> str:
-        return "null (no limit)" if setting.value is None else shown(setting.value)
-
-    def tool_name(self, native: str) -> str:
-        return BY_CLAUDE_CODE_NAME.get(native, native)
-
-    def mcp_tool_name(self, server: str, tool: str) -> str:
-        return tool
-
-    def config_path(self) -> Path:
-        return self._required_document().source.path
-
-    def set(self, field: str, text: str) -> Change:
-        name = field_name(field)
-        value = parse_value(name, text)
-        edited = self._edit(name, lambda old, keys: editing.set_value(_filled(old), keys, value))
-        return self._change(f"Set {name} = {shown(value)} in", edited, name)
-
-    def reset(self, field: str) -> Change:
-        name = field if field in BLOCKS else field_name(field)
-        edited = self._edit(name, editing.remove_value)
-        if edited.source.text == self._required_document().source.text:
-            return self._change(f"{name} was not set in", edited, name)
-        if _deciding_code(edited, name):
-            return self._change(f"Removed {name} from", edited, name)
-        return self._change(f"Reset {name} to its default in", edited, name)
-
-    def shaper(self, tool: str | None) -> "Shaper":
-        from budgetlint.runtimes.omnicore.output.offload import Offloader
-
-        values = values_of(self._settings)
-        return Offloader(tool or "unknown_tool", values, self.counter, self.stores()[0])
-
-    def output_limits(self, tool: str | None) -> OutputLimits:
-        from budgetlint.runtimes.omnicore.output.offload import inline_room
-
-        return inline_room(values_of(self._settings), self.counter)
-
-    def overflow(self, tool: str | None) -> Overflow:
-        agent = self._selection.agent
-        options = ["--runtime", self.runtime, *(["-a", agent] if agent else [])]
-        return Overflow("offload", "offload", self.stores()[0], lambda saved: [saved.id, *options])
-
-    def output_caps(self) -> list[OutputCap]:
-        """Each threshold or preview size that is written, or the switch that lifts them all."""
-        enabled = self._settings[_ENABLED]
-        if not enabled.value:
-            return [OutputCap(_ENABLED, enabled, math.inf)] if enabled.span else []
-        return [
-            OutputCap(name, setting, setting.value * size)
-            for name, size in _BYTES_PER_UNIT.items()
-            if (setting := self._settings[name]).span
-        ]
-
-    def stores(self) -> "list[Store]":
-        from budgetlint.runtimes.omnicore.output.artifacts import ArtifactStore
-        from budgetlint.runtimes.omnicore.output.workspace import artifact_place
-
-        place = artifact_place(self._document, self._selection.folder, os.environ)
-        # Nothing is deleted by a default that code may have replaced.
-        days = None if self._is_computed(_RETENTION) else self._settings[_RETENTION].value
-        lifetime = None if days is None else days * _DAY
-        with_metadata = self._settings["tool_offload.include_metadata"].value
-        return [ArtifactStore(place, self.counter, lifetime, with_metadata)]
-
-    def _is_computed(self, name: str) -> bool:
-        document = self._document
-        return (
-            document is not None and name not in self._command_line and is_computed(document, name)
-        )
-
-    def _required_document(self) -> Document:
-        if self._document is None:
-            raise UsageError("no `agent_config` was found here: name its file with `-a FILE`")
-        return self._document
-
-    def _edit(self, name: str, edit: Callable[[Document, KeyPath], Document]) -> Document:
-        known = self._required_document()
-        path, keys = known.source.path, tuple(name.split("."))
-        if any(keys[: len(code)] == code[: len(keys)] for code in known.computed):
-            raise BudgetError(f"{_place(known)}: code computes `{name}`: change it by hand")
-        number = list(map(_opening, agent_configs(known.source))).index(_opening(known))
-        edited = known
-
-        def edited_text(source: Source | None) -> str:
-            nonlocal edited
-            # Another process may have changed the file since it was read.
-            current = agent_configs(source)[number : number + 1] if source else []
-            if not current:
-                raise BudgetError(f"{relative_path(path)} has just changed: try again")
-            edited = edit(current[0], keys)
-            return edited.source.text
-
-        change_file(path, edited_text)
-        return edited
-
-    def _change(self, summary: str, edited: Document, name: str) -> Change:
-        before = {finding.message for finding in check(self._required_document())}
-        warnings = [str(finding) for finding in check(edited) if finding.message not in before]
-        if caution := _deciding_code(edited, name):
-            warnings.append(f"{_place(edited)}: {caution}")
-        return Change([f"{summary} {relative_path(edited.source.path)}"], warnings)
+        return token_counter(self._tokens)
 
 
-def open_budget(selection: Selection, workspace: Workspace) -> OmnicoreBudget:
+OmnicoreBudget = Budget[Agent]
+
+
+def _load(selection: Selection, workspace: Workspace) -> Loaded:
     if selection.agent:
         documents = _named(selection.folder, selection.agent, workspace)
     else:
@@ -200,16 +64,125 @@ def open_budget(selection: Selection, workspace: Workspace) -> OmnicoreBudget:
     if len(documents) > 1:
         places = listing(map(_place, documents[:10]))
         raise UsageError(f"there are {len(documents)} `agent_config`s: pass `-a` with {places}")
-    return OmnicoreBudget(documents[0] if documents else None, selection)
+    return _loaded(documents[0] if documents else None, selection)
+
+
+def _loaded(document: Document | None, selection: Selection) -> Loaded:
+    return Loaded(
+        absolute(selection.folder),
+        [AgentConfig(document)] if document else [],
+        state=Agent(document, selection.flags.get("tokens")),
+        is_per_folder=False,
+        editable={"project": [document.source.path]} if document else {},
+        not_editable="no `agent_config` was found here: name its file with `-a FILE`",
+    )
+
+
+def open_budget(selection: Selection, workspace: Workspace) -> OmnicoreBudget:
+    return _with_notes(Budget(SPEC, selection, workspace))
+
+
+def of_document(
+    document: Document, workspace: Workspace, selection: Selection | None = None
+) -> OmnicoreBudget:
+    """Open one of the `agent_config`s that a file holds."""
+    selection = selection or Selection(Path.cwd())
+    return _with_notes(Budget(SPEC, selection, workspace, _loaded(document, selection)))
+
+
+def _with_notes(budget: OmnicoreBudget) -> OmnicoreBudget:
+    document = budget.state.document
+    if document is None:
+        budget.notes = ["no `agent_config` was found, so these are OmniCoreAgent's defaults"]
+    elif computed := list(budget.computed_settings()):
+        which = "any field" if len(computed) > 8 else listing(computed, "and")
+        budget.notes = [
+            f"{_place(document)}: code that is never run may change {which}, "
+            "so give its value with `--set FIELD=VALUE`"
+        ]
+    elif document.title != TITLE and not any(each.span for each in budget.resolved.values()):
+        name = relative_path(document.source.path)
+        budget.notes = [f"{name} sets none of OmniCoreAgent's fields, so these are its defaults"]
+    return budget
+
+
+def _faults(budget: OmnicoreBudget) -> Faults:
+    if (document := budget.state.document) is None:
+        return Faults()
+    findings, tolerated = schema_findings([document]), _tolerated(document)
+    refusals = [finding for finding in findings if not tolerated(finding)]
+    return Faults(refusals, warnings=list(filter(tolerated, findings)))
+
+
+def _output(budget: OmnicoreBudget, tool: str | None) -> ToolOutput:
+    from budgetlint.runtimes.omnicore.output.artifacts import ArtifactStore
+    from budgetlint.runtimes.omnicore.output.offload import Offloader, inline_limits
+    from budgetlint.runtimes.omnicore.output.workspace import artifact_place
+
+    values, counter, agent = (
+        values_of(budget.resolved),
+        budget.state.counter,
+        budget.selection.agent,
+    )
+    place = artifact_place(budget.state.document, budget.selection.folder, os.environ)
+    # Nothing is deleted by a default that code may have replaced.
+    days = None if _RETENTION in budget.computed_settings() else values[_RETENTION]
+    lifetime = None if days is None else days * _DAY
+    store = ArtifactStore(place, counter, lifetime, values["tool_offload.include_metadata"])
+    options = ["--runtime", budget.runtime, *(["-a", agent] if agent else [])]
+    return ToolOutput(
+        Offloader(tool or "unknown_tool", values, counter, store),
+        inline_limits(values, counter),
+        [store],
+        ("offload", "offload"),
+        store,
+        lambda saved: [saved.id, *options],
+    )
+
+
+def _field_name(budget: OmnicoreBudget, typed: str, tool: str | None) -> str:
+    """Add the field's block. Where several blocks have the field, the user must name one."""
+    matches = [name for name in FIELDS if name.endswith(f".{typed}")]
+    if len(matches) > 1:
+        raise BudgetError(f"{quote(typed)} could be {listing(matches)}: write it in full")
+    return matches[0] if matches else typed
+
+
+def _parse_value(name: str, field: Field, text: str) -> object:
+    lifts_limit = text.lower() in ("null", "none") and "null" in field.types
+    return None if lifts_limit else parse_argument(name, field, text)
+
+
+def _read_for_editing(budget: OmnicoreBudget, source: Source) -> Document:
+    """Find the same `agent_config` again: another process may have changed the file."""
+    known = budget.files[0].document
+    number = list(map(_opening, agent_configs(known.source))).index(_opening(known))
+    if not (current := agent_configs(source)[number : number + 1]):
+        raise BudgetError(f"{relative_path(source.path)} has just changed: try again")
+    return _filled(current[0])
+
+
+def _unless_computed(document: Document, keys: KeyPath) -> Document:
+    if any(keys[: len(code)] == code[: len(keys)] for code in document.computed):
+        raise BudgetError(f"{_place(document)}: code computes `{dotted(keys)}`: change it by hand")
+    return document
+
+
+def _report(budget: OmnicoreBudget, edit: SavedEdit) -> Change:
+    before = {(finding.rule, finding.message) for finding in check(budget.files[0].document)}
+    new = (found for found in check(edit.document) if (found.rule, found.message) not in before)
+    warnings = list(map(str, new))
+    if caution := _deciding_code(edit.document, edit.name):
+        warnings.append(f"{_place(edit.document)}: {caution}")
+    return Change([edit.summary], warnings)
 
 
 def _named(folder: Path, agent: str, workspace: Workspace) -> list[Document]:
     at_line = re.fullmatch(r"(.+):([0-9]{1,9})", agent)
     path = absolute(folder / (at_line[1] if at_line else agent))
     source = workspace.read(path)
-    documents = (
-        agent_configs(source) if Discovery(FILE_TYPES).may_be_ours(str(path), workspace) else []
-    )
+    may_be_ours = Discovery(FILE_TYPES).may_be_ours(str(path), workspace)
+    documents = agent_configs(source) if may_be_ours else []
     if at_line:
         documents = [document for document in documents if int(at_line[2]) in _lines(document)][:1]
     if not documents:
@@ -276,3 +249,28 @@ def _tolerated(document: Document) -> Callable[[Finding], bool]:
         if slot.field.type == "boolean"
     }
     return lambda finding: finding.span in spans or finding.rule == rules.DUPLICATE_KEY.name
+
+
+SPEC = BudgetSpec(
+    "omnicore",
+    PUBLIC_SCHEMA,
+    _load,
+    _output,
+    Editing(
+        _read_for_editing,
+        new_text="",
+        write=lambda _, old, keys, value: editing.set_value(
+            _unless_computed(old, keys), keys, value
+        ),
+        remove=lambda _, old, keys: editing.remove_value(_unless_computed(old, keys), keys),
+        report=_report,
+    ),
+    Tools(names=BY_CLAUDE_CODE_NAME, mcp_name=None),
+    Arguments(
+        _field_name,
+        _parse_value,
+        lambda setting: "null (no limit)" if setting.value is None else None,
+    ),
+    adjust=lambda budget: with_forced_values(budget.stacked),
+    faults=_faults,
+)

@@ -6,7 +6,7 @@ from budgetlint.core.rules import MISSING_KEY
 from budgetlint.core.syntax.python_syntax import literals_named
 from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.omnicore.budget import OmnicoreBudget
+from budgetlint.runtimes.omnicore.budget import OmnicoreBudget, of_document
 from budgetlint.runtimes.omnicore.documents import TITLE
 from budgetlint.runtimes.omnicore.recognition import agent_configs, is_config
 from budgetlint.runtimes.omnicore.rules import check
@@ -26,7 +26,7 @@ def check_file(source: Source, context: Context) -> list[Finding]:
 
 def budget_of_file(source: Source, workspace: Workspace) -> OmnicoreBudget | None:
     documents = agent_configs(source)
-    return OmnicoreBudget(documents[0]) if len(documents) == 1 else None
+    return of_document(documents[0], workspace) if len(documents) == 1 else None
 
 
 def region_at(source: Source, offset: int) -> Region | None:

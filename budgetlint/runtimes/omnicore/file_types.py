@@ -11,7 +11,7 @@ IN_PYTHON = FileType(
     documents=Lazy("omnicore.recognition:agent_configs"),
     check=Lazy("omnicore.checks:check_file"),
     budget=Lazy("omnicore.checks:budget_of_file"),
-    block_budget=Lazy("omnicore.budget:OmnicoreBudget"),
+    block_budget=Lazy("omnicore.budget:of_document"),
     editor=EditorHelp(region_at=Lazy("omnicore.checks:region_at")),
 )
 # A data file may be the config itself, without its name.

@@ -1,14 +1,21 @@
 """An `agent_config` resolved over the package's defaults."""
 
+from functools import cached_property
 from typing import Any
 
+from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import Layer, Setting, defaults, document_layer, stack
+from budgetlint.core.config.schema import Field
 from budgetlint.core.syntax.tree import MISMATCH, Collection, Scalar
 from budgetlint.runtimes.omnicore.documents import SCHEMA
 
-# The workspace's fields are left out, because some are secrets.
-FIELDS = {name: field for name, field in SCHEMA.leaves.items() if "workspace_config." not in name}
+_SHOWN = {
+    name: each for name, each in SCHEMA.schema["properties"].items() if name != "workspace_config"
+}
+PUBLIC_SCHEMA = Field(SCHEMA.schema | {"properties": _SHOWN})
+"""The schema without the workspace's fields, because some of those are secrets."""
+FIELDS = PUBLIC_SCHEMA.leaves
 FORCED_BY_SUBAGENTS = (
     "context_management.enabled",
     "tool_offload.enabled",
@@ -16,9 +23,23 @@ FORCED_BY_SUBAGENTS = (
 )
 
 
-def resolve(document: Document | None, command_line: Layer | None = None) -> Layer:
-    in_file = document_layer(document, FIELDS, "file") | _truth_values(document) if document else {}
-    layer = stack(defaults(FIELDS), in_file, command_line or {})
+class AgentConfig(ConfigFile):
+    """One `agent_config`. The package also uses values that are out of range."""
+
+    @cached_property
+    def layer(self) -> Layer:
+        return document_layer(self.document, FIELDS, "file") | _truth_values(self.document)
+
+    def computed_names(self) -> list[str]:
+        return [name for name in FIELDS if is_computed(self.document, name)]
+
+
+def resolve(document: Document) -> Layer:
+    """Return the values in effect for a document alone, as the rules need them."""
+    return with_forced_values(stack(defaults(FIELDS), AgentConfig(document).layer))
+
+
+def with_forced_values(layer: Layer) -> Layer:
     cause = layer["enable_subagents"]
     forced = {
         name: Setting(True, cause.origin, FIELDS[name], cause.span)

@@ -7,9 +7,8 @@ from budgetlint.core.config.document import Document
 from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import Source
-from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.opencode.agent_file import AgentFile
-from budgetlint.runtimes.opencode.budget import OpenCodeBudget
+from budgetlint.runtimes.opencode.budget import SPEC
 from budgetlint.runtimes.opencode.settings_file import SettingsFile, read_document
 
 
@@ -23,7 +22,7 @@ def check_config(source: Source, context: Context) -> Iterable[Finding]:
     yield from file.findings
     # A neighbour that cannot be read is reported when its own turn comes.
     with suppress(OSError):
-        yield from OpenCodeBudget.of_file(source, workspace).check(file)
+        yield from SPEC.of_file(source, workspace).check(file)
 
 
 def agent_documents(source: Source) -> list[Document]:
@@ -32,7 +31,3 @@ def agent_documents(source: Source) -> list[Document]:
 
 def check_agent(source: Source, context: Context) -> Iterable[Finding]:
     return AgentFile(source, "file", source.path.stem).findings
-
-
-def budget_of_instructions(source: Source, workspace: Workspace) -> OpenCodeBudget:
-    return OpenCodeBudget.of_folder(source.path.parent, workspace)

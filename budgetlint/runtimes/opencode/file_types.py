@@ -19,7 +19,7 @@ CONFIG = FileType(
     patterns=(*places.FILE_NAMES, f".config/opencode/{places.OLD_USER_FILE_NAME}"),
     documents=Lazy("opencode.checks:config_documents"),
     check=Lazy("opencode.checks:check_config"),
-    budget=Lazy("opencode.budget:OpenCodeBudget.of_file"),
+    budget=Lazy("opencode.budget:SPEC.of_file"),
     cross_file_rules=frozenset({"no-effect", "endless-compaction"}),
 )
 AGENT = FileType(
@@ -29,12 +29,12 @@ AGENT = FileType(
     confirm=_sets_steps,
     documents=Lazy("opencode.checks:agent_documents"),
     check=Lazy("opencode.checks:check_agent"),
-    budget=Lazy("opencode.budget:OpenCodeBudget.of_file"),
+    budget=Lazy("opencode.budget:SPEC.of_file"),
     editor=EditorHelp(has_frontmatter=True),
 )
 INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
     patterns=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
     confirm=near_marker(places.MARKERS),
-    budget=Lazy("opencode.checks:budget_of_instructions"),
+    budget=Lazy("opencode.budget:SPEC.of_instructions"),
 )
 FILE_TYPES = (CONFIG, AGENT, INSTRUCTIONS)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from budgetlint.core.budget import Budget
 from budgetlint.core.handshake import Handshake, LoadedText
 from budgetlint.core.syntax.source import BOM, display_path
 from budgetlint.core.wording import count
 from budgetlint.core.workspace import Workspace, absolute
-from budgetlint.runtimes.opencode.budget import OpenCodeBudget
 from budgetlint.runtimes.opencode.places import (
     NO_PROJECT_FILES,
     extra_folder,
@@ -23,7 +23,7 @@ _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_ALTERNATIVES = 256
 
 
-def handshake_of(budget: OpenCodeBudget) -> Handshake:
+def handshake_of(budget: Budget) -> Handshake:
     workspace = budget.workspace
     own_folder = extra_folder(budget.folder, workspace) or user_folder(workspace)
     reads_claude = not any(
@@ -42,7 +42,7 @@ def handshake_of(budget: OpenCodeBudget) -> Handshake:
                 roles = dict.fromkeys(found, "instructions") | roles
                 break
 
-    entries = budget.instructions()
+    entries = _listed_instructions(budget)
     patterns = [each for each in entries if not each.startswith(("http://", "https://"))]
     for pattern in patterns:
         for path in _files_matching(pattern, folders, workspace):
@@ -59,6 +59,16 @@ def handshake_of(budget: OpenCodeBudget) -> Handshake:
     if urls := len(entries) - len(patterns):
         warnings.append(f"{count(urls, 'URL')} in `instructions` not fetched, and so not counted")
     return Handshake(loaded, warnings=warnings)
+
+
+def _listed_instructions(budget: Budget) -> list[str]:
+    """The entries of `instructions`. They add up, except among the user's three files."""
+    lists: dict[object, list[object]] = {}
+    for file in budget.files:
+        if isinstance(entries := file.data.get("instructions"), list):
+            lists[file.scope if file.scope == "user" else file] = entries
+    united = (each for entries in lists.values() for each in entries if isinstance(each, str))
+    return list(dict.fromkeys(united))
 
 
 def _files_matching(pattern: str, folders: list[Path], workspace: Workspace) -> Iterator[Path]:

@@ -59,16 +59,17 @@ def _check_spellings(file: SettingsFile) -> Iterator[Finding]:
     for path, slot in document.slots.items():
         if not slot.field.is_setting or not document.get(*path) or path in document.invalid:
             continue
-        span, used = document.key_span(slot), file.spelling_in_use(path)
+        span, used = document.key_span(slot), file.slot_in_use(document.schema.main_path(path))
         if used is None:
             message = (
                 f"OpenCode ignores {quote(dotted(path[:2]))}: `agent` has it too, or its `model`, "
                 "`mode` or `color` is not valid under `agents`"
             )
             yield NO_EFFECT.at(span, message, f"Move it to {quote(dotted(('agent', *path[1:])))}")
-        elif used != path and document.slots[used].value != slot.value:
-            message = f"OpenCode ignores {quote(dotted(path))}, since {quote(dotted(used))} is set"
-            related = [Related(document.key_span(document.slots[used]), "this wins")]
+        elif used.path != path and used.value != slot.value:
+            winner = quote(dotted(used.path))
+            message = f"OpenCode ignores {quote(dotted(path))}, since {winner} is set"
+            related = [Related(document.key_span(used), "this wins")]
             yield NO_EFFECT.at(span, message, "Keep one of the two", related=related)
 
 

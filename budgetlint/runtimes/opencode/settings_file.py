@@ -7,7 +7,7 @@ from functools import cached_property
 from budgetlint.core import rules
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document, Slot
-from budgetlint.core.config.layers import Layer, Setting
+from budgetlint.core.config.layers import Layer
 from budgetlint.core.config.mixed_keys import mixed_file_findings
 from budgetlint.core.config.schema import load_schema
 from budgetlint.core.findings import Edit, Finding, Fix
@@ -17,7 +17,6 @@ from budgetlint.core.syntax.tree import KeyPath, Scalar, dotted
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.opencode.placeholders import PLACEHOLDER, Expansion
-from budgetlint.runtimes.opencode.spellings import main_spelling, spellings_of
 
 SCHEMA = load_schema("opencode_config")
 MAX_LINES, MAX_BYTES = "tool_output.max_lines", "tool_output.max_bytes"
@@ -63,44 +62,27 @@ class SettingsFile(ConfigFile):
             found += [each for each in document.findings if each.rule not in _ABOUT_KEYS]
         return self.reword_mistyped(found, self._reworded)
 
-    @cached_property
-    def layer(self) -> Layer:
-        """By each setting's main name."""
-        document = self.as_read
-        return {
-            dotted(main_spelling(path)): Setting(
-                slot.value, self.scope, slot.field, document.value_span(slot)
-            )
-            for path, slot in document.slots.items()
-            if slot.field.is_setting and self.spelling_in_use(path) == path
-        }
-
-    def unexpanded(self) -> Iterator[str]:
+    def computed_names(self) -> Iterator[str]:
         """The settings that a placeholder gives, where variables are out of sight."""
         for path in sorted(self.as_read.computed, key=dotted):
             if (field := SCHEMA.at(*path)) and field.is_setting:
-                yield dotted(main_spelling(path))
+                yield dotted(SCHEMA.main_path(path))
             else:
                 yield from (name for name in SCHEMA.leaves if name.startswith(f"{dotted(path)}."))
 
     def modes(self) -> Layer:
         """The part of `layer` that is written under `mode`."""
         paths = (path for path in self.as_read.slots if path[:1] == ("mode",))
-        names = (dotted(main_spelling(path)) for path in paths if self._is_read(path))
+        names = (dotted(SCHEMA.main_path(path)) for path in paths if self.is_read(path))
         return {name: self.layer[name] for name in names if name in self.layer}
 
-    def spelling_in_use(self, keys: KeyPath) -> KeyPath | None:
-        """The path from which OpenCode takes this setting."""
-        return next(filter(self._is_read, spellings_of(keys)), None)
-
-    def _is_read(self, keys: KeyPath) -> bool:
-        document = self.as_read
-        if not document.get(*keys) or keys in document.invalid:
+    def is_read(self, keys: KeyPath) -> bool:
+        if not super().is_read(keys):
             return False
-        if keys[0] != "agents":
+        if len(keys) < 2 or keys[0] != "agents":
             return True
         agent = self.data["agents"].get(keys[1], {})
-        return ("agent", keys[1]) not in document.slots and all(
+        return ("agent", keys[1]) not in self.as_read.slots and all(
             re.fullmatch(form, agent[key])
             for key, form in _NEW_AGENT_FORMS.items()
             if isinstance(agent.get(key), str)

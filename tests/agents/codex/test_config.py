@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from budgetlint.runtimes.codex.budget import uses_script
 from tests.agents.codex import driver
 from tests.agents.samples import expand, fingerprint, sample_of_size, seeds
 from tests.runtimes.codex import answers
@@ -120,7 +121,7 @@ def real_values(sandbox, case):
 def test_random_layers(seed, sandbox, monkeypatch, record):
     case = {"id": f"seed-{seed}", **random_case(Random(seed))}
     budget = budget_of(case, sandbox, monkeypatch)
-    case["session"] = real_session(sandbox, case, budget.uses_script("Bash"))
+    case["session"] = real_session(sandbox, case, uses_script(budget, "Bash"))
     assert answers.session(budget) == case["session"], case
     if case["session"]["starts"] and not case["profile"]:  # `config/read` takes no profile
         case["values"] = real_values(sandbox, case)

@@ -80,7 +80,7 @@ def compare(sandbox, monkeypatch, files, env, calls):
     results = converse(sandbox, [made], {"stub": MCP_STUB}, env=env).outputs()
 
     answers.enter(sandbox, monkeypatch, env=env)
-    folder = str(answers.budget().temporary_folder)
+    folder = str(answers.budget().state.temporary_folder)
     for call, group, result in zip(calls, groups, results, strict=True):
         call["group"] = Path(group).read_text().strip()
         result = comparable(result, folder)

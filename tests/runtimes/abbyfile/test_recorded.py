@@ -2,6 +2,7 @@
 
 import budgetlint
 from budgetlint.core.budget import Selection
+from budgetlint.runtimes.abbyfile.budget import result_size_hint
 from budgetlint.runtimes.registry import open_budget
 from tests.support import each_case, write
 
@@ -27,7 +28,7 @@ def test_an_accepted_agent_resolves(case, project):
     budget = open_budget(Selection(project, "a.md"))
     assert list(budget.refusals) == []
     assert values(budget.settings(), "context_budget") == case["budget"]
-    agent = budget.agent
+    agent = budget.state.agent
     assert [agent.memory, agent.tools, agent.prompt] == [
         case[k] for k in ("memory", "tools", "prompt")
     ]
@@ -42,7 +43,7 @@ def test_layers_resolve(case, project, home):
     assert values(budget.settings(), "context_budget") == case["base"]
     assert values(budget.settings(case["tool"]), "context_budget") == case["for_tool"]
     assert values(budget.settings(), "memory_limits") == case["memory_limits"]
-    assert budget.hint(case["tool"]) == case["hint"]
+    assert result_size_hint(budget, case["tool"]) == case["hint"]
 
 
 @each_case("lint", lambda case: "abby_parses" in case)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from budgetlint.core.budget import Selection
 from budgetlint.core.output.output import Output
+from budgetlint.runtimes.codex.budget import project_instructions
 from budgetlint.runtimes.registry import handshake_of, open_budget
 from tests.agents.samples import expand, fingerprint
 
@@ -37,7 +38,7 @@ def session(budget):
     texts = handshake_of(budget).loaded
     own = sum(text.size for text in texts if text.role == "user instructions")
     loaded = {text.path: text.size for text in texts if text.role == "instructions"}
-    texts = [file.text for file in budget.project_instructions() if file.source.path in loaded]
+    texts = [file.text for file in project_instructions(budget) if file.source.path in loaded]
     assert sum(loaded.values()) == len("".join(texts).encode())
     return {
         "starts": True,

@@ -8,7 +8,7 @@ from budgetlint.core.errors import BudgetError
 from budgetlint.core.output.lines import lost_error_lines
 from budgetlint.core.output.output import CHUNK, Output
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.gemini import layers
+from budgetlint.runtimes.gemini import session
 from budgetlint.runtimes.gemini.settings_file import THRESHOLD
 from budgetlint.runtimes.registry import handshake_of, open_budget
 from tests.runtimes.gemini.answers import budget
@@ -36,7 +36,7 @@ def test_an_untrusted_file_is_named_and_set_warns(project, monkeypatch):
 
 
 def test_system_files_are_the_weakest_and_the_strongest(project, home, monkeypatch):
-    monkeypatch.setattr(layers, "is_writable_only_by_root", lambda path: True)
+    monkeypatch.setattr(session, "is_writable_only_by_root", lambda path: True)
     write(home, {FILE: threshold(2)})
     write(project, {"etc/system-defaults.json": threshold(1), "etc/settings.json": threshold(4)})
     write(project, {FILE: threshold(3)})

@@ -7,14 +7,17 @@ from pathlib import Path
 from budgetlint.core.budget import Selection
 from budgetlint.core.output.output import Output
 from budgetlint.core.syntax.source import Source
-from budgetlint.runtimes.omnicore.budget import OmnicoreBudget
+from budgetlint.core.workspace import Workspace
+from budgetlint.runtimes.omnicore.budget import of_document
 from budgetlint.runtimes.omnicore.recognition import agent_configs
 
 
 def budget_of(config, tokens=None, **options):
     source = Source(Path("agent.py").absolute(), f"agent_config = {config!r}\n")
-    return OmnicoreBudget(
-        agent_configs(source)[0], Selection(Path.cwd(), flags={"tokens": tokens}, **options)
+    return of_document(
+        agent_configs(source)[0],
+        Workspace(),
+        Selection(Path.cwd(), flags={"tokens": tokens}, **options),
     )
 
 

@@ -170,21 +170,21 @@ def test_no_block_is_renamed_beside_a_spread(project):
             '{"tool_offload": {"threshold_bytes": 1}, **BASE}',
             ["set", "threshold_bytes", "4096"],
             '{"tool_offload": {"threshold_bytes": 4096}, **BASE}',
-            "Set",
+            "saved in",
             "`**BASE` may decide the value",
         ),
         (
             '{**BASE, "tool_offload": {"threshold_bytes": 1}}',
             ["reset", "threshold_bytes"],
             '{**BASE, "tool_offload": {}}',
-            "Removed",
+            "removed from",
             "without it `**BASE` may decide",
         ),
         (
             '{"tool_offload": {**make("hunter2"), "threshold_bytes": 1}}',
             ["reset", "threshold_bytes"],
             '{"tool_offload": {**make("hunter2")}}',
-            "Removed",
+            "removed from",
             "`**` or a computed key may decide the value",
         ),
     ],
@@ -193,5 +193,5 @@ def test_a_spread_that_may_decide_is_named(project, before, words, after, summar
     write(project, {"a.py": f"agent_config = {before}"})
     result = config(*words, "-a", "a.py")
     assert (project / "a.py").read_text() == f"agent_config = {after}"
-    assert result.stdout.startswith(summary) and "default" not in result.stdout
+    assert summary in result.stdout and "default" not in result.stdout
     assert warning in result.stderr and "hunter2" not in result.stderr

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from budgetlint.core import rules
+from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import Layer, defaults, document_layer
 from budgetlint.core.config.schema import load_schema
@@ -18,9 +19,9 @@ from budgetlint.runtimes.abbyfile.frontmatter.go_yaml import GO_YAML
 _COMMAND_TIMEOUT = "sandbox.max_command_timeout"
 
 
-class Overrides:
+class Overrides(ConfigFile):
     def __init__(self, source: Source) -> None:
-        self.document = Document(source, GO_YAML, load_schema("overrides"))
+        super().__init__(Document(source, GO_YAML, load_schema("overrides")), "override")
 
     @cached_property
     def dropped_for(self) -> list[Finding]:

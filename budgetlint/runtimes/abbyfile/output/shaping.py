@@ -35,7 +35,7 @@ def runtime_shaper(
     )
 
 
-def room_of(settings: Layer) -> OutputLimits:
+def output_limits(settings: Layer) -> OutputLimits:
     """The caps for our cutter. It saves the whole output unless the author chose otherwise."""
     limits = _limits(settings)
     if limits.on_overflow == "passthrough":

@@ -5,6 +5,7 @@ from budgetlint.core.errors import UsageError
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.abbyfile.budget import AbbyfileBudget
 from budgetlint.runtimes.abbyfile.files.agent import Agent
+from budgetlint.runtimes.abbyfile.resolve import Resolution
 from budgetlint.runtimes.abbyfile.tools import BUILT_IN, MEMORY_TOOLS
 
 _SUMMARY_LINES = "context_budget.summary_lines"
@@ -30,15 +31,15 @@ def contract_of(budget: AbbyfileBudget) -> Contract:
     """The agent's contract as it was built: config.yaml plays no part, but `--set` does."""
     setting = budget.settings()[_SUMMARY_LINES]
     if setting.origin != "command_line":
-        setting = budget.resolution.compiled[_SUMMARY_LINES]
-    fields = budget.agent.return_fields if budget.agent else []
+        setting = Resolution(budget.state.agent).compiled[_SUMMARY_LINES]
+    fields = budget.state.agent.return_fields if budget.state.agent else []
     return Contract(setting.value or setting.field.default, tuple(name for name, _ in fields))
 
 
 def render(budget: AbbyfileBudget, version: str) -> str:
     from budgetlint.runtimes.abbyfile.subagent.frontmatter import with_frontmatter
 
-    agent, name = budget.agent, budget.name
+    agent, name = budget.state.agent, budget.name
     assert agent and name
     if "-->" in version or not version.isprintable():
         raise UsageError(f"the version {quote(version)} cannot stand in a one-line comment")

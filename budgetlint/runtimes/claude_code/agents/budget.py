@@ -1,13 +1,10 @@
 """The budget of one sub-agent: its frontmatter, on top of the settings of its session."""
 
-import math
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
 
-from budgetlint.core.budget import Budget, OutputCap, OutputLimits, Overflow, Selection
-from budgetlint.core.config.config_file import ConfigFile
+from budgetlint.core.budget import Budget, Change, SavedEdit, Selection, ToolOutput
+from budgetlint.core.budget_spec import Arguments, BudgetSpec, Editing, Faults, Loaded, Tools
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import Layer, Setting, stack
 from budgetlint.core.config.schema import Field
@@ -15,9 +12,8 @@ from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.config.values import parse_argument
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.findings import Finding
-from budgetlint.core.layered_budget import LayeredBudget, LayerPlace
 from budgetlint.core.output.tokens import CLAUDE
-from budgetlint.core.syntax.source import Source, Span, display_path
+from budgetlint.core.syntax.source import Source, display_path
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.claude_code.agents import budget_checks, loading, lookup
@@ -39,218 +35,203 @@ from budgetlint.runtimes.claude_code.agents.location import (
     project_of,
 )
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
-from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
+from budgetlint.runtimes.claude_code.settings import budget as session_budget
 from budgetlint.runtimes.claude_code.settings.precedence import WINDOW_VARIABLE
 from budgetlint.runtimes.claude_code.settings.values import meant_value
 from budgetlint.runtimes.claude_code.tools import family_of
-
-if TYPE_CHECKING:
-    from budgetlint.core.output.shaping import Shaper
-    from budgetlint.core.output.store import Store
 
 _GENERATED = "a generated sub-agent. Give -a the agent's source"
 _NOT_LIMITS = ("name", "description", "mcpServers")
 _CONTRACT_FIELDS = (f"{BUDGET}.summary_lines", f"{CONTRACT}.fields")
 
 
-class SubagentBudget(LayeredBudget):
-    runtime = "claude-code"
-    token_estimator = CLAUDE
-    schema = SCHEMA
-    source: Source
-    _generator: Budget | None = None
+class Subagent:
+    """A sub-agent's file, with the plugin and the session that it belongs to."""
 
-    def __init__(self, selection: Selection, workspace: Workspace, source: Source) -> None:
-        self.definition = Definition(source)
+    def __init__(self, source: Source, selection: Selection, workspace: Workspace) -> None:
+        self.source, self.definition, self._workspace = source, Definition(source), workspace
         is_own = home_of(source.path, "agents", workspace)
         self.plugin = None if is_own else plugin_with_agent(source.path, workspace)
-        assignments = selection.assignments
-        self._session_assignments = [
-            each for each in assignments if _is_session_setting(each.partition("=")[0])
+        self.name = self.definition.agent_type(self.plugin)
+        user_folder = WorkspaceFiles(workspace).user_folder
+        is_users = user_folder and source.path.is_relative_to(user_folder)
+        self.project = (
+            absolute(selection.folder) if is_users else project_of(source.path, workspace)
+        )
+        """Where it runs. The user's own sub-agents run in the current project."""
+        self.session_assignments = [
+            each for each in selection.assignments if _is_session_setting(each.partition("=")[0])
         ]
-        own = [each for each in assignments if each not in self._session_assignments]
-        super().__init__(selection._replace(assignments=own), workspace, source)
-        self.name: str = self.definition.agent_type(self.plugin)
-
-    @classmethod
-    def open(cls, selection: Selection, workspace: Workspace) -> Self:
-        """-a is the sub-agent's file, or its type."""
-        assert selection.agent is not None
-        if selection.scope:
-            raise UsageError("a sub-agent's values stand in its own file. Leave out --scope")
-        path = absolute(selection.folder / selection.agent)
-        if not selection.agent.endswith(".md"):
-            path = _path_of(selection.agent, str(selection.folder), WorkspaceFiles(workspace))
-        budget = cls(selection, workspace, workspace.read(path))
-        if block_of(budget.source.text) is None and not budget.dropped:
-            raise UsageError(f"{display_path(path)} is no sub-agent: it has no frontmatter")
-        if budget.definition.is_generated:
-            if selection.runtime is None:
-                raise BudgetError(
-                    f"{display_path(path)} is {_GENERATED}, or add `--runtime claude-code` for "
-                    "what the hook applies"
-                )
-        elif selection.runtime is None and BUDGET not in budget.definition.document.value:
-            budget.notes = [
-                f"this is a plain Claude Code sub-agent, with no `{BUDGET}`. `budget config set` "
-                "adds one; `budget init` makes it an Abbyfile agent"
-            ]
-        return budget
+        self.origin = selection.find_origin and selection.find_origin(source.text, self.project)
+        """The budget of the agent that this file was generated from, if it was."""
 
     @cached_property
-    def session(self) -> ClaudeCodeBudget:
-        return ClaudeCodeBudget(
-            Selection(self.folder, assignments=self._session_assignments), self.workspace
-        )
+    def session(self) -> session_budget.ClaudeCodeBudget:
+        selection = Selection(self.project, assignments=self.session_assignments)
+        return Budget(session_budget.SPEC, selection, self._workspace)
 
-    def inherit(self, find_source: Callable[[str, Path], Budget | None]) -> None:
-        self._generator = find_source(self.source.text, self.folder)
-        if self._generator:
-            self.notes = [*self.notes, *self._generator.notes]
-            self.warnings = [*self.warnings, *self._generator.dropped]
-
-    def folder_of(self, path: Path) -> Path:
-        """The project that a sub-agent runs in. The user's own run in the one at hand."""
-        user_folder = WorkspaceFiles(self.workspace).user_folder
-        if user_folder and path.is_relative_to(user_folder):
-            return absolute(self.selection.folder)
-        return project_of(path, self.workspace)
-
-    def places(self) -> list[LayerPlace]:
-        return [LayerPlace("frontmatter", self.source.path)]
-
-    def read(self, source: Source, scope: str) -> ConfigFile:
-        return self.definition if source is self.source else Definition(source)
-
-    def classify_errors(self) -> None:
-        effect = loading.STRIPPED if self.plugin else loading.SKIPPED
-        self.dropped = loading.unread_frontmatter(self.definition.document, effect)
-        self.warnings = [] if self.dropped else self.definition.findings
-
-    def in_effect(self, stacked: Layer) -> Layer:
-        own = {
-            name: setting
-            for name, setting in stacked.items()
-            if name not in _NOT_LIMITS and (setting.value or not tool_in(name))
-        }
-        window = own["autoCompactWindow"]
-        if window.value and (variable := self.session.settings()[WINDOW_VARIABLE]).value:
-            note = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
-            beating = Setting(variable.value, variable.origin, window.field, variable.span, note)
-            return stack(own, {"autoCompactWindow": beating})
-        return own
-
-    def settings(self, tool: str | None = None) -> Layer:
-        own = self.resolved
-        if self._generator:  # its contract stands in its prompt
-            own = {name: each for name, each in own.items() if name not in _CONTRACT_FIELDS}
-        if tool is None:
-            return stack(own, self._inherited(), self.command_line) if self._generator else own
-        base = {name: value for name, value in own.items() if not tool_in(name)}
-        return base | self.tool_limits(tool) | self.session.settings(tool)
-
-    def _inherited(self) -> Layer:
-        """A generated sub-agent's limits, with `per_tool` under Claude Code's names."""
-        assert self._generator
-        base = inherited_limits(self._generator, None)
-        return base | {
-            name.replace(f"{BUDGET}.", f"{PER_TOOL}{tool}."): setting
-            for tool in self.tools()
-            for name, setting in inherited_limits(self._generator, tool).items()
-            if setting != base.get(name)
-        }
-
-    def tool_limits(self, tool: str | None) -> Layer:
-        tool, generator = tool or "Bash", self._generator
-        limits = limits_for(written_limits(self.command_line if generator else self.resolved), tool)
+    def tool_limits(self, tool: str | None, command_line: Layer | None = None) -> Layer:
+        """Return the sub-agent's own limits for one tool, without those of its session."""
+        tool, in_file = tool or "Bash", {} if self.origin else self.definition.layer
+        limits = limits_for(written_limits(stack(in_file, command_line or {})), tool)
         own = {f"{BUDGET}.{field}": setting for field, setting in limits.items()}
-        return stack(inherited_limits(generator, tool), own) if generator else own
+        return stack(inherited_limits(self.origin, tool), own) if self.origin else own
 
-    def canonical_name(self, field: str, tool: str | None = None) -> str:
-        """A field's full name.
 
-        `per_tool.` may lack its block, and a tool may be in any letter case.
-        """
-        if _is_session_setting(field):
-            if tool:
-                return self.session.canonical_name(field, tool)
-            raise BudgetError(
-                f"{quote(field)} is a setting of the whole session, not of one sub-agent. "
-                "Leave out -a, and give `--runtime claude-code`"
-            )
-        name = f"{BUDGET}.{field}" if field.partition(".")[0] == "per_tool" else field
-        for written in self.definition.tool_keys:
-            prefix = f"{PER_TOOL}{written}."
-            if f"{name}.".lower().startswith(prefix.lower()):
-                return (prefix + name[len(prefix) :]).removesuffix(".")
-        return name
+SubagentBudget = Budget[Subagent]
 
-    def parse_value(self, name: str, field: Field, text: str) -> object:
-        if field.items.type == "object":  # return fields, typed as their names
-            named = field.items.properties["name"]
-            return [{"name": parse_argument(name, named, each.strip())} for each in text.split(",")]
-        meant = meant_value(field, text) if name == "autoCompactWindow" else None
-        return meant or parse_argument(name, field, text)
 
-    def tool_of(self, name: str) -> str | None:
-        return tool_in(name)
+def open_subagent(selection: Selection, workspace: Workspace) -> SubagentBudget:
+    """Open the sub-agent that -a names by its file or its type."""
+    assert selection.agent is not None
+    if selection.scope:
+        raise UsageError("a sub-agent's values are in its own file. Leave out --scope")
+    path = absolute(selection.folder / selection.agent)
+    if not selection.agent.endswith(".md"):
+        path = _path_of(selection.agent, str(selection.folder), WorkspaceFiles(workspace))
+    source = workspace.read(path)
+    budget: SubagentBudget = Budget(SPEC, selection._replace(source=source), workspace)
+    definition = budget.state.definition
+    if block_of(source.text) is None and not budget.dropped:
+        raise UsageError(f"{display_path(path)} is no sub-agent: it has no frontmatter")
+    if selection.runtime is None and definition.is_generated:
+        raise BudgetError(
+            f"{display_path(path)} is {_GENERATED}, or add `--runtime claude-code` for "
+            "what the hook applies"
+        )
+    if selection.runtime is None and BUDGET not in definition.document.value:
+        budget.notes.append(
+            f"this is a plain Claude Code sub-agent, with no `{BUDGET}`. `budget config set` "
+            "adds one; `budget init` makes it an Abbyfile agent"
+        )
+    return budget
 
-    def tools(self) -> dict[str, Span | None]:
-        return dict.fromkeys(filter(self.definition.may_use, budget_checks.CUT_TOOLS))
 
-    def tool_caveat(self, tool: str) -> str | None:
-        if self._generator and is_served_by(self._generator, tool):
-            return f"the agent's own server cuts {quote(tool)} first. For that, give -a its source"
-        return budget_checks.tool_caveat(tool)
+def _load(selection: Selection, workspace: Workspace) -> Loaded:
+    assert selection.source is not None
+    agent = Subagent(selection.source, selection, workspace)
+    return Loaded(
+        agent.project,
+        [agent.definition],
+        state=agent,
+        name=agent.name,
+        notes=agent.origin.notes if agent.origin else (),
+        tools=dict.fromkeys(filter(agent.definition.may_use, budget_checks.CUT_TOOLS)),
+        passed_on=agent.session_assignments,
+    )
 
-    def output_caps(self) -> list[OutputCap]:
-        caps = []
-        for name, setting in self.definition.layer.items():
-            field = name.rpartition(".")[2]
-            if not name.startswith(BUDGET) or (tool_in(name) and not setting.value):
-                continue
-            if field == "max_output_bytes":
-                caps.append(OutputCap(name, setting, max_bytes=setting.value or math.inf))
-            elif field == "max_output_lines":
-                caps.append(OutputCap(name, setting, max_lines=setting.value or math.inf))
-            elif setting.value == "passthrough":
-                caps.append(OutputCap(name, setting, math.inf, math.inf))
-        return caps
 
-    def shaper(self, tool: str | None) -> "Shaper":
-        return self.session.shaper(tool, agent_limits=self.tool_limits(tool))
+def _faults(budget: SubagentBudget) -> Faults:
+    agent = budget.state
+    effect = loading.STRIPPED if agent.plugin else loading.SKIPPED
+    dropped = loading.unread_frontmatter(agent.definition.document, effect)
+    own = [] if dropped else agent.definition.findings
+    return Faults((), dropped, [*own, *(agent.origin.dropped if agent.origin else ())])
 
-    def output_limits(self, tool: str | None) -> OutputLimits:
-        return self.session.output_limits(tool, agent_limits=self.tool_limits(tool))
 
-    def overflow(self, tool: str | None) -> Overflow | None:
-        return self.session.overflow(tool)
+def _adjust(budget: SubagentBudget) -> Layer:
+    own = {
+        name: setting
+        for name, setting in budget.stacked.items()
+        if name not in _NOT_LIMITS and (setting.value or not tool_in(name))
+    }
+    window = own["autoCompactWindow"]
+    if window.value and (variable := budget.state.session.settings()[WINDOW_VARIABLE]).value:
+        note = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
+        beating = Setting(variable.value, variable.origin, window.field, variable.span, note)
+        return stack(own, {"autoCompactWindow": beating})
+    return own
 
-    def stores(self) -> "list[Store]":
-        return self.session.stores()
 
-    def edit_file(self, edit: Callable[[Document], Document]) -> bool:
-        if self.definition.is_generated:
-            raise BudgetError(f"{display_path(self.source.path)} is {_GENERATED}")
-        if self.dropped:
-            raise BudgetError(f"{self.dropped[0]} The file was left as it is.")
-        return super().edit_file(edit)
+def _settings(budget: SubagentBudget, tool: str | None) -> Layer:
+    own, origin = budget.resolved, budget.state.origin
+    if origin:  # its contract is in its prompt
+        own = {name: each for name, each in own.items() if name not in _CONTRACT_FIELDS}
+    if tool is None:
+        return stack(own, _inherited(budget, origin), budget.command_line) if origin else own
+    base = {name: value for name, value in own.items() if not tool_in(name)}
+    return (
+        base
+        | budget.state.tool_limits(tool, budget.command_line)
+        | budget.state.session.settings(tool)
+    )
 
-    def warnings_after_set(self, name: str) -> list[str]:
-        warnings = super().warnings_after_set(name)
-        if (tool := tool_in(name)) and (caveat := self.tool_caveat(tool)):
-            warnings.append(f"this does nothing: {caveat}")
-        if name.startswith(BUDGET):
-            warnings += [finding.text for finding in self.unenforced_limits()][:1]
-        return warnings
 
-    def unenforced_limits(self) -> list[Finding]:
-        return list(budget_checks.check_hook(self.definition, self.plugin, self.session))
+def _inherited(budget: SubagentBudget, origin: Budget) -> Layer:
+    """A generated sub-agent's limits, with `per_tool` under Claude Code's names."""
+    base = inherited_limits(origin, None)
+    return base | {
+        name.replace(f"{BUDGET}.", f"{PER_TOOL}{tool}."): setting
+        for tool in budget.tools()
+        for name, setting in inherited_limits(origin, tool).items()
+        if setting != base.get(name)
+    }
+
+
+def _output(budget: SubagentBudget, tool: str | None) -> ToolOutput:
+    return session_budget.tool_output(
+        budget.state.session, tool, budget.state.tool_limits(tool, budget.command_line)
+    )
+
+
+def _tool_caveat(budget: SubagentBudget, tool: str) -> str | None:
+    if budget.state.origin and is_served_by(budget.state.origin, tool):
+        return f"the agent's own server cuts {quote(tool)} first. For that, give -a its source"
+    return budget_checks.tool_caveat(tool)
+
+
+def _unenforced(budget: SubagentBudget) -> list[Finding]:
+    agent = budget.state
+    return list(budget_checks.check_hook(agent.definition, agent.plugin, agent.session))
+
+
+def _field_name(budget: SubagentBudget, typed: str, tool: str | None) -> str:
+    """`per_tool.` may lack its block, and a tool may be in any letter case."""
+    if _is_session_setting(typed):
+        if tool:
+            return budget.state.session.canonical_name(typed, tool)
+        raise BudgetError(
+            f"{quote(typed)} is a setting of the whole session, not of one sub-agent. "
+            "Leave out -a, and give `--runtime claude-code`"
+        )
+    name = f"{BUDGET}.{typed}" if typed.partition(".")[0] == "per_tool" else typed
+    for written in budget.state.definition.tool_keys:
+        prefix = f"{PER_TOOL}{written}."
+        if f"{name}.".lower().startswith(prefix.lower()):
+            return (prefix + name[len(prefix) :]).removesuffix(".")
+    return name
+
+
+def _parse_value(name: str, field: Field, text: str) -> object:
+    if field.items.type == "object":  # return fields, typed as their names
+        named = field.items.properties["name"]
+        return [{"name": parse_argument(name, named, each.strip())} for each in text.split(",")]
+    meant = meant_value(field, text) if name == "autoCompactWindow" else None
+    return meant or parse_argument(name, field, text)
+
+
+def _read_for_editing(budget: SubagentBudget, source: Source) -> Document:
+    if budget.state.definition.is_generated:
+        raise BudgetError(f"{display_path(source.path)} is {_GENERATED}")
+    if budget.dropped:
+        raise BudgetError(f"{budget.dropped[0]} The file was left as it is.")
+    return Definition(source).document
+
+
+def _report(budget: SubagentBudget, edit: SavedEdit) -> Change:
+    change = budget.report_edit(edit)
+    if edit.text is None or not edit.name.startswith(BUDGET):
+        return change
+    warnings = list(change.warnings)
+    if (tool := tool_in(edit.name)) and (caveat := budget.tool_caveat(tool)):
+        warnings.append(f"this does nothing: {caveat}")
+    warnings += [finding.text for finding in budget.reopened().unenforced_limits()[:1]]
+    return change._replace(warnings=warnings)
 
 
 def _is_session_setting(field: str) -> bool:
     """Whether a typed name is one of the settings', and none of a sub-agent's."""
-    first, session = field.strip().partition(".")[0], ClaudeCodeBudget.schema
+    first, session = field.strip().partition(".")[0], session_budget.SPEC.schema
     is_setting = session.at(first) or session.at("env", first) or family_of(first)
     return bool(is_setting) and first not in SCHEMA.properties
 
@@ -266,5 +247,17 @@ def _path_of(typed: str, project: str, files: WorkspaceFiles) -> Path:
     raise UsageError(f"{quote(typed)} is neither a file nor a sub-agent. {remedy}")
 
 
-def budget_of_subagent(source: Source, workspace: Workspace) -> SubagentBudget:
-    return SubagentBudget(Selection(source.path.parent), workspace, source)
+SPEC = BudgetSpec(
+    "claude-code",
+    SCHEMA,
+    _load,
+    _output,
+    Editing(_read_for_editing, new_text="", report=_report),
+    Tools(own_setting=rf"{BUDGET}\.per_tool\.(?P<tool>.+)\.[^.]+", caveat=_tool_caveat),
+    Arguments(_field_name, _parse_value),
+    token_estimator=CLAUDE,
+    adjust=_adjust,
+    settings=_settings,
+    faults=_faults,
+    unenforced=_unenforced,
+)

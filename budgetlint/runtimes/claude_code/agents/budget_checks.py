@@ -23,6 +23,7 @@ from budgetlint.runtimes.claude_code.hook.limits import CAPS
 from budgetlint.runtimes.claude_code.hook.rules import (
     HOOK_NOT_INSTALLED,
     HOOKS_OFF,
+    hook_gap,
     remedy_for,
 )
 from budgetlint.runtimes.claude_code.plugins import Plugin
@@ -77,7 +78,7 @@ def check_hook(
         needs[key].append(("SubagentStop", definition.agent_type(plugin)))
     for key, events in needs.items():
         unhooked = (each for each in events if not _brings_hook(definition, plugin, session, *each))
-        if gap := next(filter(None, (session.hook_gap(*event) for event in unhooked)), None):
+        if gap := next(filter(None, (hook_gap(session.files, *event) for event in unhooked)), None):
             message = f"Claude Code itself does not read `{key}`, and {gap}"
             span = document.key_span(document.slots[key,])
             yield HOOK_NOT_INSTALLED.at(span, message, remedy_for(gap))
@@ -87,7 +88,7 @@ def _brings_hook(
     definition: Definition, plugin: Plugin | None, session: ClaudeCodeBudget, event: str, name: str
 ) -> bool:
     """Whether its plugin, or else its own frontmatter, runs the hook on this event."""
-    if session.hook_gap(event, name) == HOOKS_OFF:
+    if hook_gap(session.files, event, name) == HOOKS_OFF:
         return False
     if plugin:
         path = os.path.join(plugin.root, "hooks", "hooks.json")

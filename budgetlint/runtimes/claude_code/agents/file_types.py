@@ -69,7 +69,7 @@ SUBAGENT = FileType(
     confirm=_is_subagent,
     documents=Lazy("claude_code.agents.definition:subagent_documents"),
     check=Lazy("claude_code.agents.checks:check_subagent"),
-    budget=Lazy("claude_code.agents.budget:budget_of_subagent"),
+    budget=Lazy("claude_code.agents.budget:SPEC.of_file"),
     is_plain=_is_plainly_valid,
     cross_file_rules=frozenset({"hook-not-installed"}),
     editor=EditorHelp(has_frontmatter=True, templates=_templates),

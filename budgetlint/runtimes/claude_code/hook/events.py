@@ -35,11 +35,14 @@ def _after_tool(event: dict[str, Any], open_session: OpenSession) -> object:
         return None
 
     from budgetlint.runtimes.claude_code.hook.cutting import cut_response
+    from budgetlint.runtimes.claude_code.hook.shaper import fault_for, hook_shaper
 
     budget, agent = open_session(project, None), _agent(event, open_session)
-    if fault := budget.fault_for(tool):
+    if fault := fault_for(budget, tool):
         raise BudgetError(str(fault))
-    updated = cut_response(budget.hook_shaper(tool, agent and agent.tool_limits(tool)), response)
+    updated = cut_response(
+        hook_shaper(budget, tool, agent and agent.state.tool_limits(tool)), response
+    )
     if updated is None:
         return None
     return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": updated}}
@@ -97,7 +100,7 @@ def _report_checker(event: dict[str, Any], open_session: OpenSession) -> ReportC
     from budgetlint.runtimes.claude_code.hook.reports import ReportChecker
 
     run = f"{event.get('session_id')}/{event['agent_id']}" if event.get("agent_id") else None
-    return ReportChecker.of(agent.definition, run)
+    return ReportChecker.of(agent.state.definition, run)
 
 
 def _project(event: dict[str, Any]) -> str:

@@ -17,7 +17,7 @@ from budgetlint.core.syntax.source import display_path
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.hook import entries
 from budgetlint.runtimes.claude_code.hook.handlers import COMMAND
-from budgetlint.runtimes.claude_code.hook.rules import HOOKS_OFF, check_duplicates
+from budgetlint.runtimes.claude_code.hook.rules import HOOKS_OFF, check_duplicates, hook_gap
 from budgetlint.runtimes.claude_code.tools import SETTING
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def install(before: ClaudeCodeBudget, *, allow_read: bool = False) -> Change:
-    scope = before.selection.scope or before.default_scope
+    scope = before.selection.scope or before.loaded.default_scope
     path, command, rule = before.config_path(), _command_for(scope), _read_rule()
 
     def edit(document: Document) -> Document:
@@ -77,16 +77,17 @@ def _has_hook(file: SettingsFile) -> bool:
 
 def _obstacles(budget: ClaudeCodeBudget, scope: str) -> Iterator[str]:
     """What keeps the hook that was just installed from running exactly once."""
-    if budget.hook_gap("PostToolUse", "Bash") == HOOKS_OFF:
+    if hook_gap(budget.files, "PostToolUse", "Bash") == HOOKS_OFF:
         yield "`disableAllHooks` is set, so Claude Code will not run it"
     for file in budget.files:
         if file.path == budget.config_path():
             yield from (finding.text for finding in check_duplicates(file, budget.files))
     reaches_subfolders = scope == "user" or (scope == "local" and os.name != "nt")
-    if budget.project != budget.folder and not reaches_subfolders:
+    if budget.state.project != budget.folder and not reaches_subfolders:
+        wider = "user" if os.name == "nt" else "local"
         yield (
             f"a session started in {budget.folder} will not read that file. Start Claude Code in "
-            f"{budget.project}, or install with `--scope {'user' if os.name == 'nt' else 'local'}`"
+            f"{budget.state.project}, or install with `--scope {wider}`"
         )
 
 

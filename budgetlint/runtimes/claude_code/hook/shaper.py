@@ -3,9 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
+from budgetlint.core.budget import Budget
 from budgetlint.core.config.layers import Layer
 from budgetlint.core.cutter.cutter import Cutter
 from budgetlint.core.cutter.notices import Fetch, spill_command
+from budgetlint.core.findings import Finding
+from budgetlint.core.output.cache_store import CacheStore
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.plain_text import plain_text
 from budgetlint.core.output.shaping import Shaped, Shaper
@@ -15,7 +18,14 @@ from budgetlint.runtimes.claude_code.hook import notices
 from budgetlint.runtimes.claude_code.hook.limits import AgentLimits, by_field, tighter
 from budgetlint.runtimes.claude_code.hook.responses import ResponseText, byte_size
 from budgetlint.runtimes.claude_code.hook.truncation import Truncation
-from budgetlint.runtimes.claude_code.tools import MCP, cap_field, counts_results, family_of, key_of
+from budgetlint.runtimes.claude_code.tools import (
+    MCP,
+    SETTING,
+    cap_field,
+    counts_results,
+    family_of,
+    key_of,
+)
 
 _STRATEGY = "truncate"
 _ROOM_IN_PREVIEW = 1_800  # with a notice, still less than Claude Code's own preview
@@ -185,3 +195,17 @@ def _pointer(native_file: str, saved: SavedOutput, fetch: Fetch) -> str:
     if native_file:  # there is no copy of ours
         return notices.saved_to(native_file)
     return f"{notices.saved_to(saved.location)}\n{spill_command(saved, fetch)}"
+
+
+def fault_for(session: Budget, tool: str) -> Finding | None:
+    """Return the fault in the settings for which the hook leaves this tool's output alone."""
+    return next(filter(None, (file.fault_for(tool) for file in session.files)), None)
+
+
+def hook_shaper(session: Budget, tool: str | None, agent_limits: Layer | None = None) -> HookShaper:
+    """Return what the hook alone does. `agent_limits` are those of the sub-agent that calls."""
+    tool = tool or "Bash"
+    settings = {} if fault_for(session, tool) else session.settings(tool)
+    limits = {name: each for name, each in settings.items() if name.startswith(SETTING)}
+    own = native.NativeLimits.of(tool, session.resolved)
+    return HookShaper(tool, limits, AgentLimits.of(agent_limits or {}), own, CacheStore())

@@ -1,7 +1,7 @@
 """Cuts a recorded output again, under other limits, by the route that its call took."""
 
 from budgetlint.core.output.output import Output
-from budgetlint.runtimes.codex.budget import CodexBudget
+from budgetlint.runtimes.codex.budget import SPEC, CodexBudget, shaper_of
 from budgetlint.runtimes.codex.output.cuts import Limit, Text, cut_parts
 from budgetlint.runtimes.codex.output.shapers import (
     CALL_LIMIT,
@@ -28,11 +28,11 @@ class _LastCut(CodexShaper):
 
 def shaper_of_recorded(budget: CodexBudget, tool: str, model: str) -> CodexShaper:
     """The shaper for a recorded call. Where the config names no model, the recorded one decides."""
-    configured = budget.shaper(tool)
+    configured = shaper_of(budget, budget.tool_name(tool))
     if model and budget.stacked["model"].origin == "default":
         assignments = [*budget.selection.assignments, f"model={model}"]
         selection = budget.selection._replace(assignments=assignments)
-        as_then = CodexBudget(selection, budget.workspace, budget.source).shaper(tool)
+        as_then = shaper_of(CodexBudget(SPEC, selection, budget.workspace), budget.tool_name(tool))
         # Not its default: Codex gives a model that it no longer knows less than it did then.
         if budget.stacked[as_then.field].origin != "default":
             configured = as_then

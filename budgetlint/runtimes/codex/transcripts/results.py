@@ -14,7 +14,6 @@ from budgetlint.core.transcripts import (
     Transcript,
     Unwrapped,
 )
-from budgetlint.runtimes.codex.budget import CodexBudget
 from budgetlint.runtimes.codex.transcripts.chat import live_conversation
 from budgetlint.runtimes.codex.transcripts.records import (
     BARE_ITEMS,
@@ -170,7 +169,6 @@ class Rollout(Transcript):
 
     @staticmethod
     def own_shaper(budget: Budget, tool: str, model: str) -> Shaper:
-        assert isinstance(budget, CodexBudget)
         return shaper_of_recorded(budget, tool, model)
 
     @staticmethod

@@ -18,7 +18,7 @@ from budgetlint.runtimes.omnicore.tools import is_built_in
 _BYTES, _TOKENS = "tool_offload.threshold_bytes", "tool_offload.threshold_tokens"
 
 
-def inline_room(settings: Mapping[str, Any], counter: TokenCounter) -> OutputLimits:
+def inline_limits(settings: Mapping[str, Any], counter: TokenCounter) -> OutputLimits:
     """What stays under both thresholds. It is the same for every tool, also a built-in one."""
     if not settings["tool_offload.enabled"]:
         return OutputLimits(None)

@@ -7,7 +7,7 @@ from budgetlint.cli.dispatch import dispatch
 from budgetlint.core.contract import read_contract
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.abbyfile.budget import AbbyfileBudget
+from budgetlint.runtimes.abbyfile.budget import of_agent
 from budgetlint.runtimes.abbyfile.instructions import instructions_of
 from budgetlint.runtimes.abbyfile.subagent.emit import contract_of, render
 from budgetlint.runtimes.abbyfile.subagent.frontmatter import with_frontmatter
@@ -25,7 +25,7 @@ def subagent(project, capsys):
 
 @each_case("abbyfile-subagent")
 def test_recorded_cases(case, project):
-    budget = AbbyfileBudget(Workspace(), Source(project / "a.md", case["agent"]))
+    budget = of_agent(Workspace(), Source(project / "a.md", case["agent"]))
     assert render(budget, case["version"]) == case["file"]
     assert instructions_of(budget).instructions == case["instructions"]
     assert contract_of(budget) == read_contract(case["file"])

@@ -11,8 +11,9 @@ from budgetlint.core.output.output import Output
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.hook.quick_check import is_within_limit, plain_cap
 from budgetlint.runtimes.claude_code.hook.responses import read_response
+from budgetlint.runtimes.claude_code.hook.shaper import fault_for, hook_shaper
 from budgetlint.runtimes.claude_code.places import settings_files, user_folder
-from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
+from budgetlint.runtimes.claude_code.settings.budget import SPEC
 from tests.runtimes.claude_code.events import bash, glob, grep, read, set_limits
 from tests.support import write
 
@@ -60,10 +61,10 @@ def test_both_find_the_same_cap(project, texts):
     (project / "app/.claude").mkdir(parents=True, exist_ok=True)
     for (_, path), text in zip(settings_files(app, user_folder()), texts, strict=False):
         write(project, {path: text}) if text is not None else Path(path).unlink(missing_ok=True)
-    budget = ClaudeCodeBudget(Selection(Path(app)), Workspace())
+    budget = SPEC.open(Selection(Path(app)), Workspace())
     for tool in TOOLS:
-        quick, resolved = plain_cap(tool, app), budget.hook_shaper(tool).cap
-        if budget.fault_for(tool):
+        quick, resolved = plain_cap(tool, app), hook_shaper(budget, tool).cap
+        if fault_for(budget, tool):
             assert resolved == 0
         elif quick is not None:
             assert quick == resolved
@@ -75,10 +76,10 @@ def test_both_find_the_same_cap(project, texts):
 def test_both_draw_the_line_at_the_same_size(project, text, stderr, cap):
     limits = {"bash": "maxBytes", "read": "maxBytes", "grep": "maxResults", "glob": "maxResults"}
     set_limits(project, {tool: {field: cap} for tool, field in limits.items()})
-    budget = ClaudeCodeBudget(Selection(project), Workspace())
+    budget = SPEC.open(Selection(project), Workspace())
     lines = text.split("\n")
     responses = [bash(text, stderr=stderr), read(text), grep(lines), glob(lines)]
     for tool, response in zip(limits, responses, strict=True):
         result = read_response(tool, response, cap)
-        shaped = budget.hook_shaper(tool).shape(Output(result.text), result=result)
+        shaped = hook_shaper(budget, tool).shape(Output(result.text), result=result)
         assert is_within_limit(tool, response, str(project)) == (not shaped.exceeded)

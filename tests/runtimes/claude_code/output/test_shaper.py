@@ -11,7 +11,8 @@ from budgetlint.core.output.output import Output
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code import native
 from budgetlint.runtimes.claude_code.hook import cuts
-from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
+from budgetlint.runtimes.claude_code.hook.shaper import hook_shaper
+from budgetlint.runtimes.claude_code.settings.budget import SPEC
 from budgetlint.runtimes.claude_code.tools import family_of
 
 
@@ -19,8 +20,8 @@ def shaper(tool, store=None, **fields):
     """The hook alone, without focus."""
     fields |= {"focus": False} if family_of(tool) in ("bash", "mcp") else {}
     assignments = [f"{tool}.{name}={value}" for name, value in fields.items()]
-    budget = ClaudeCodeBudget(Selection(Path.home(), assignments=assignments), Workspace())
-    hook = budget.hook_shaper(tool)
+    budget = SPEC.open(Selection(Path.home(), assignments=assignments), Workspace())
+    hook = hook_shaper(budget, tool)
     hook.store = store or hook.store
     return hook
 

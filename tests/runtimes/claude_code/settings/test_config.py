@@ -7,6 +7,7 @@ import pytest
 from budgetlint.core.budget import Selection
 from budgetlint.core.errors import BudgetError
 from budgetlint.enforce.hooks import install
+from budgetlint.runtimes.claude_code.hook.shaper import hook_shaper
 from budgetlint.runtimes.registry import open_budget
 from tests.runtimes.claude_code.events import LOG, bash, hook, set_limits, tool_event
 from tests.support import run, write
@@ -116,9 +117,9 @@ def test_set_says_when_it_is_in_vain(project):
 
 def test_set_mends_a_bad_value_but_not_a_broken_file(project):
     set_limits(project, {"bash": {"maxBytes": "lots"}})
-    assert budget().hook_shaper("Bash").max_bytes is None
+    assert hook_shaper(budget(), "Bash").max_bytes is None
     budget().set("bash.maxBytes", "9")
-    assert budget().hook_shaper("Bash").max_bytes == 9
+    assert hook_shaper(budget(), "Bash").max_bytes == 9
     write(".", {FILE: "{ // mine\n}"})
     assert command("config", "get").returncode == 1
     with pytest.raises(BudgetError, match="left as it is"):

@@ -1,4 +1,4 @@
-"""Gemini CLI's layers of settings: which files apply, whom it trusts, and its variables."""
+"""A Gemini CLI session in one folder: where its settings are, its trust, and its variables."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,16 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from budgetlint.core.config.document import Document
-from budgetlint.core.config.layers import Layer, Setting
+from budgetlint.core.budget_spec import Place
 from budgetlint.core.config.schema import Field
-from budgetlint.core.errors import BudgetError
 from budgetlint.core.findings import Finding
-from budgetlint.core.layered_budget import LayeredBudget, LayerPlace
-from budgetlint.core.syntax.source import BOM, Source
-from budgetlint.core.syntax.tree import UNSET, KeyPath, dotted
+from budgetlint.core.syntax.source import BOM
 from budgetlint.core.walk import repository_of
-from budgetlint.core.workspace import absolute
+from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.gemini.javascript import is_truthy
 from budgetlint.runtimes.gemini.places import (
     DEFAULTS,
@@ -29,7 +25,7 @@ from budgetlint.runtimes.gemini.places import (
 )
 from budgetlint.runtimes.gemini.settings_file import SCHEMA, SettingsFile, expand
 
-_UNTRUSTED = "the folder is not trusted. Trust it in Gemini CLI, with `/permissions trust`"
+UNTRUSTED = "the folder is not trusted. Trust it in Gemini CLI, with `/permissions trust`"
 _TRUST_RULES = Field(
     {
         "type": "object",
@@ -44,27 +40,25 @@ _ENV_LINE = re.compile(
 )
 
 
-class GeminiLayers(LayeredBudget):
-    schema = SCHEMA
+class Session:
+    def __init__(self, folder: Path, workspace: Workspace) -> None:
+        self.folder, self.workspace = folder, workspace
 
-    def folder_of(self, path: Path) -> Path:
-        return path.parent.parent if path.parent.name == FOLDER else path.parent
-
-    def places(self) -> Iterable[LayerPlace]:
+    def places(self) -> Iterable[Place]:
         project = self.folder / FOLDER / SETTINGS
         shared = self._shared_places
         yield from (place for place in shared if place.scope != "system")
         if all(real(place.path) != real(project) for place in shared):
-            yield LayerPlace("project", project, "" if self.is_trusted else _UNTRUSTED)
+            yield Place("project", project, "" if self.is_trusted else UNTRUSTED)
         yield from (place for place in shared if place.scope == "system")
         root = repository_of(self.folder)
         for above in self.folder.parents if root else ():
             path = above / FOLDER / SETTINGS
             if above.is_relative_to(str(root)) and all(place.path != path for place in shared):
-                yield LayerPlace("parent", path, "only the folder where Gemini CLI starts counts")
+                yield Place("parent", path, "only the folder where Gemini CLI starts counts")
 
     @cached_property
-    def _shared_places(self) -> list[LayerPlace]:
+    def _shared_places(self) -> list[Place]:
         """The user's and the system's, the weakest first."""
         workspace = self.workspace
         if workspace.repository_only:
@@ -73,56 +67,13 @@ class GeminiLayers(LayeredBudget):
         defaults = path_in("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", workspace) or system.parent / DEFAULTS
         unsafe = "it and every folder above it must be root's, and writable by no one else"
         weakest, strongest = (
-            LayerPlace(scope, path, "" if is_writable_only_by_root(path) else unsafe)
+            Place(scope, path, "" if is_writable_only_by_root(path) else unsafe)
             for scope, path in (("system-defaults", defaults), ("system", system))
         )
         user = user_folder(workspace)
-        return [weakest, *([LayerPlace("user", user / SETTINGS)] if user else []), strongest]
+        return [weakest, *([Place("user", user / SETTINGS)] if user else []), strongest]
 
-    def read(self, source: Source, scope: str) -> SettingsFile:
-        return SettingsFile(
-            source, scope, None if self.workspace.repository_only else self.variable
-        )
-
-    def classify_errors(self) -> None:
-        """A file that does not parse is fatal, even in a folder that is not trusted."""
-        untrusted = [file for file, reason in self.ignored_files if reason == _UNTRUSTED]
-        files = [file for file in (*self.files, *untrusted) if isinstance(file, SettingsFile)]
-        self.refusals = [*self._trust[1], *(fault for file in files for fault in file.refusals)]
-        faults = (fault for file in self.files for fault in file.findings)
-        self.warnings = [fault for fault in faults if fault not in self.refusals]
-
-    def layers(self) -> Sequence[Layer]:
-        layers: list[Layer] = []
-        for file in self.files:
-            assert isinstance(file, SettingsFile)
-            blocks, note = file.replaced_blocks(), f"the {file.scope} file's block is no mapping"
-            hidden = (each for layer in layers for each in layer.items())
-            reset = {
-                name: Setting(setting.field.default, "default", setting.field, note=note)
-                for name, setting in hidden
-                if name.startswith(blocks)
-            }
-            layers.append(reset | file.layer)
-        return layers
-
-    def computed_settings(self) -> dict[str, Path]:
-        return {
-            dotted(path): file.path
-            for file in self.files
-            for path, slot in file.document.slots.items()
-            if slot.field.is_setting and slot.value is UNSET
-        }
-
-    def with_value(self, document: Document, keys: KeyPath, value: object) -> Document:
-        named = document.get("model")
-        if keys[0] == "model" and named and isinstance(named.value, str):
-            raise BudgetError(
-                '`model` holds a name, which would be lost. Write {"name": ...} first'
-            )
-        return super().with_value(document, keys, value)
-
-    def written(self, *keys: str, places: Iterable[LayerPlace] | None = None) -> list[Any]:
+    def written(self, *keys: str, places: Iterable[Place] | None = None) -> list[Any]:
         """What each file has at these keys, the weakest first: for settings that are not ours."""
         found = []
         for place in self.places() if places is None else places:
@@ -149,10 +100,10 @@ class GeminiLayers(LayeredBudget):
 
     @property
     def is_trusted(self) -> bool:
-        return self._trust[0]
+        return self.trust[0]
 
     @cached_property
-    def _trust(self) -> tuple[bool, list[Finding]]:
+    def trust(self) -> tuple[bool, list[Finding]]:
         """The verdict, and the faults in `trustedFolders.json` that stop Gemini CLI."""
         workspace, user = self.workspace, user_folder(self.workspace)
         forced = workspace.environ.get("GEMINI_CLI_TRUST_WORKSPACE")

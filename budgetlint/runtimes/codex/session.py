@@ -1,0 +1,123 @@
+"""A Codex session in one folder: which config files apply, and which folders are trusted."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from budgetlint.core.budget import Selection
+from budgetlint.core.budget_spec import Place, read_places
+from budgetlint.core.config.layers import Setting, defaults, stack
+from budgetlint.core.errors import UsageError
+from budgetlint.core.syntax.source import Source
+from budgetlint.core.wording import quote
+from budgetlint.core.workspace import Workspace, absolute
+from budgetlint.runtimes.codex import places
+from budgetlint.runtimes.codex.config_file import MARKERS, REFUSES, SCHEMA, CodexFile
+from budgetlint.runtimes.codex.models import BUNDLED, Model, parse_catalog
+
+
+def last_value(files: Sequence[CodexFile], *path: str) -> Any:
+    """Return the winning value of a key, which need not be in the schema, or None."""
+    values = (file.value(*path) for file in reversed(files))
+    return next((value for value in values if value is not None), None)
+
+
+class Session:
+    """With `trusted`, a project's files apply whatever the user's file says of it."""
+
+    def __init__(self, selection: Selection, workspace: Workspace, *, trusted: bool) -> None:
+        self.workspace, self._source = workspace, selection.source
+        self._trusts_all = trusted or workspace.repository_only
+        self.home = places.codex_home(workspace)
+        self.folder = absolute(selection.folder)
+        self.profile = selection.flags.get("profile")
+        if self.profile and not re.fullmatch(r"[A-Za-z0-9_-]+", self.profile):
+            raise UsageError(f"--profile takes a name such as `work`, not {quote(self.profile)}")
+        if path := selection.source and selection.source.path:
+            if path.parent == self.home and path.name != places.CONFIG:
+                self.profile = path.name.removesuffix(places.PROFILE_SUFFIX)
+            elif path.parent != self.home and path.parent.name == places.FOLDER:
+                self.folder = path.parent.parent
+        if selection.scope == "profile" and not self.profile:
+            raise UsageError("--scope profile needs --profile NAME")
+        self._catalogs: dict[Path, Sequence[Model]] = {}
+
+    @cached_property
+    def files(self) -> list[CodexFile]:
+        """The weakest first, including the ignored ones."""
+        own = {file.path: file for file in self._own_files}
+
+        def read(source: Source, scope: str) -> CodexFile:
+            return own.get(source.path) or CodexFile(source, scope)
+
+        return read_places(self.places(), self._source, self.workspace, read)
+
+    def notes(self) -> Iterator[str]:
+        is_chosen = self.workspace.environ.get("CODEX_HOME")
+        if self.home and is_chosen and not places.exists(self.home, self.workspace):
+            yield f"CODEX_HOME names no folder, so {REFUSES.text}"
+        if self.profile and "profile" not in {file.scope for file in self.files}:
+            name = self.profile + places.PROFILE_SUFFIX
+            yield f"there is no {name} in Codex's home, and Codex does not say so"
+
+    def places(self) -> Iterator[Place]:
+        yield from self._own_places()
+        layers = [file.layer for file in self._own_files]
+        markers = stack(defaults(SCHEMA.leaves), *layers)[MARKERS].value
+        folders = places.project_folders(self.folder, markers, self.workspace)
+        for folder in folders:
+            if folder / places.FOLDER != self.home:
+                path = folder / places.FOLDER / places.CONFIG
+                yield Place("project", path, self._distrust(folder, folders[0]))
+        if not self.workspace.repository_only:
+            yield Place("managed", places.MANAGED)
+
+    def _own_places(self) -> Iterator[Place]:
+        if not self.workspace.repository_only:
+            yield Place("system", places.SYSTEM / places.CONFIG)
+        if self.home:
+            yield Place("user", self.home / places.CONFIG)
+        if self.home and self.profile:
+            yield Place("profile", self.home / (self.profile + places.PROFILE_SUFFIX))
+
+    @cached_property
+    def _own_files(self) -> list[CodexFile]:
+        """Those below the project's. They alone say where its root is, and if it is trusted."""
+        files = []
+        for scope, path, _ in self._own_places():
+            is_given = self._source and self._source.path == path
+            if source := self._source if is_given else self.workspace.read_if_present(path):
+                files.append(CodexFile(source, scope))
+        return files
+
+    def _trust(self, *folders: Path) -> str | None:
+        """The level of the first folder that has one, else of the repository. No other counts."""
+        repository = places.repository_of(self.folder, self.workspace)
+        names = (os.path.realpath(each) for each in (*folders, repository) if each)
+        levels = (last_value(self._own_files, "projects", name, "trust_level") for name in names)
+        return next(filter(None, levels), None)
+
+    def _distrust(self, folder: Path, root: Path) -> str:
+        level = "trusted" if self._trusts_all else self._trust(folder, root)
+        if level is None:
+            return "the project is not trusted. `codex exec --trust` changes that"
+        return "" if level == "trusted" else "the user's config.toml marks it as not trusted"
+
+    def is_distrusted(self) -> bool:
+        """Whether the working folder is marked untrusted, which is more than having no entry."""
+        return not self._trusts_all and self._trust(self.folder) == "untrusted"
+
+    def catalog(self, setting: Setting) -> Sequence[Model]:
+        """Return the models that `model_catalog_json` names. Empty if its file cannot be used."""
+        if setting.value is None:
+            return BUNDLED
+        base = setting.span.source.path.parent if setting.span else self.folder
+        if setting.value.startswith("~/") and self.workspace.home:
+            base = self.workspace.home
+        path = absolute(base / setting.value.removeprefix("~/"))
+        if path not in self._catalogs and self.workspace.is_file(path):
+            self._catalogs[path] = parse_catalog(self.workspace.read(path).text)
+        return self._catalogs.get(path, ())
