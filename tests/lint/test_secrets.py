@@ -3,6 +3,7 @@ import json
 import pytest
 
 from budgetlint.cli import budgetlint as command
+from budgetlint.cli import lint_command
 from tests.support import agent, run, write
 
 SECRET = "s3cr3tVALUE"
@@ -55,7 +56,7 @@ def output_of(monkeypatch, capsys):
 def test_no_output_holds_a_secret(name, template, project, output_of):
     text = template.replace("FAULT", FAULT).replace("@", SECRET)
     write(project, {name: text.encode(errors="surrogateescape")})
-    for flag in (*(f"--format={form}" for form in command.FORMATS), "--diff"):
+    for flag in (*(f"--format={form}" for form in lint_command.FORMATS), "--diff"):
         code, output = output_of(flag, "--verbose")
         assert code == 1 or flag == "--diff"
         assert SECRET[:6] not in output
