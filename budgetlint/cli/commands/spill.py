@@ -16,7 +16,8 @@ import sys
 import time
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 
 from budgetlint.cli.actions import add_actions, run_action
 from budgetlint.cli.console import print_json, tell
@@ -170,13 +171,18 @@ def _gc(args: argparse.Namespace) -> int:
     )
     if any(held.values()) and not has_ttl and args.older_than is None and args.max_size is None:
         tell("note", "the agent's outputs have no TTL: give --older-than 3d or --max-size 1GB")
-    groups = [dict.fromkeys(entries, store) for store, entries in held.items()]
-    groups.append({entry: store for store in all_stores() for entry in store.entries()})
-    now, sizes = time.time(), []
-    for store_of in groups:
-        for entry in evictable(store_of, now, older_than=args.older_than, max_size=args.max_size):
-            if not args.dry_run:
-                store_of[entry].delete(entry)
+    now = time.time()
+    surplus = partial(evictable, now=now, older_than=args.older_than, max_size=args.max_size)
+    evicted = {store: surplus(entries) for store, entries in held.items()}
+    ours = {store: store.entries() for store in all_stores()}
+    our_surplus = set(surplus(chain(*ours.values())))  # the size holds for all projects together
+    for store, entries in ours.items():
+        evicted[store] = [entry for entry in entries if entry in our_surplus]
+    sizes = []
+    for store, entries in evicted.items():
+        if not args.dry_run:
+            store.delete_all(entries)
+        for entry in entries:
             print(printable(entry.uri))
             sizes.append(entry.size)
     verb = "would remove" if args.dry_run else "removed"

@@ -67,6 +67,10 @@ class Store(ABC):
     def delete(self, entry: SavedOutput) -> None:
         """An entry that is already gone is no error."""
 
+    def delete_all(self, entries: Sequence[SavedOutput]) -> None:
+        for entry in entries:
+            self.delete(entry)
+
     def find(self, reference: str) -> SavedOutput | None:
         """The entry with this id, URI or location.
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import NamedTuple, Protocol
@@ -26,11 +26,11 @@ class ArtifactPlace(Protocol):
     """A folder, or a prefix in a bucket. Each failure is a StoreError."""
 
     def address(self, name: str = "") -> str: ...
-    def files(self) -> Iterable[ArtifactFile]: ...
+    def files(self, starting: str = "") -> Iterable[ArtifactFile]: ...
     def has(self, name: str) -> bool: ...
     def open(self, name: str) -> AbstractContextManager[Output]: ...
     def write(self, name: str, output: Output) -> None: ...
-    def delete(self, name: str) -> None: ...
+    def delete(self, names: Sequence[str]) -> None: ...
 
 
 class ArtifactStore(Store):
@@ -67,9 +67,17 @@ class ArtifactStore(Store):
         return self._entry(artifact_id, safe_tool, ArtifactFile(name, output.size, now.timestamp()))
 
     def entries(self) -> list[SavedOutput]:
+        return self._entries_starting("")
+
+    def find(self, reference: str) -> SavedOutput | None:
+        # A bucket may hold very many, so only those are listed whose name starts so.
+        found = self._entries_starting(re.split(r"[/\\]", reference)[-1])
+        return next((entry for entry in found if reference in (entry.id, entry.location)), None)
+
+    def _entries_starting(self, starting: str) -> list[SavedOutput]:
         return [
             self._entry(name[1], name[2], file)
-            for file in self._place.files()
+            for file in self._place.files(starting)
             if (name := _ARTIFACT.fullmatch(file.name))
         ]
 
@@ -77,9 +85,12 @@ class ArtifactStore(Store):
         return self._place.open(_file_name(entry))
 
     def delete(self, entry: SavedOutput) -> None:
+        self.delete_all([entry])
+
+    def delete_all(self, entries: Sequence[SavedOutput]) -> None:
         # Metadata first: left alone, it would never be listed again.
-        self._place.delete(f"{entry.id}.meta.json")
-        self._place.delete(_file_name(entry))
+        pairs = ((f"{entry.id}.meta.json", _file_name(entry)) for entry in entries)
+        self._place.delete([name for pair in pairs for name in pair])
 
     def _entry(self, artifact_id: str, tool: str, file: ArtifactFile) -> SavedOutput:
         address = self._place.address(file.name)

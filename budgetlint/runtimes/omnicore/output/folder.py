@@ -1,7 +1,7 @@
 """A workspace on local disk."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -18,12 +18,12 @@ class Folder:
     def address(self, name: str = "") -> str:
         return str(self._path / name)
 
-    def files(self) -> Iterator[ArtifactFile]:
+    def files(self, starting: str = "") -> Iterator[ArtifactFile]:
         if self._path.is_dir():
             with os.scandir(self._path) as files:
                 for file in files:
                     with suppress(FileNotFoundError):  # another process may have removed it
-                        if file.is_file(follow_symlinks=False):
+                        if file.name.startswith(starting) and file.is_file(follow_symlinks=False):
                             yield ArtifactFile(file.name, file.stat().st_size, file.stat().st_mtime)
 
     def has(self, name: str) -> bool:
@@ -41,5 +41,6 @@ class Folder:
         except OSError as error:
             raise StoreError(f"cannot write to {self._path}: {error.strerror}") from None
 
-    def delete(self, name: str) -> None:
-        (self._path / name).unlink(missing_ok=True)
+    def delete(self, names: Sequence[str]) -> None:
+        for name in names:
+            (self._path / name).unlink(missing_ok=True)

@@ -79,7 +79,7 @@ def test_a_store_that_cannot_be_reached(variable, monkeypatch):
         closed.bind(("127.0.0.1", 0))
         wrong = {
             "AWS_ENDPOINT_URL": f"http://127.0.0.1:{closed.getsockname()[1]}",
-            "AWS_S3_BUCKET": "no-such-bucket",
+            "AWS_S3_BUCKET": "No_Such_Bucket",  # a name that SeaweedFS cannot create on a write
             "AWS_SECRET_ACCESS_KEY": "wrong-secret",
         }
         monkeypatch.setenv(variable, wrong[variable])
