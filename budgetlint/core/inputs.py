@@ -107,6 +107,11 @@ class Inputs:
         self._record(question.__name__, subject, answer)
         return answer
 
+    def home(self) -> str:
+        """The user's home folder, or `~` if there is none."""
+        self.ask(variable, "USERPROFILE" if os.name == "nt" else "HOME")
+        return os.path.expanduser("~")
+
     def watch(self, path: str) -> os.stat_result:
         """Record a file or a folder before it is read. Raises what `os.stat` raises."""
         try:

@@ -16,7 +16,8 @@ _SKIPPED = frozenset({".git", ".hg", ".svn", ".tox", "__pycache__", "node_module
 
 
 def repository_of(folder: Path) -> Path | None:
-    return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), None)
+    """For commands. Checks and budgets ask their own workspace, which records the answer."""
+    return Workspace().repository_of(folder)
 
 
 class _Ignores(NamedTuple):
@@ -89,7 +90,7 @@ def walk(
 def _inherited(root: Path, workspace: Workspace) -> _Ignores:
     """The rules from the folders above, up to the repository's root."""
     folders = [root, *root.parents]
-    top = next((folder for folder in folders if workspace.exists(folder / ".git")), root)
+    top = workspace.repository_of(root) or root
     if top == root:
         return _Ignores()
     ignores = _Ignores(local=LocalIgnores.of(top, workspace))

@@ -80,8 +80,7 @@ class Workspace:
     @cached_property
     def home(self) -> Path | None:
         """None under `repository_only`, and for a user who has no home folder."""
-        self.inputs.ask(variable, "USERPROFILE" if os.name == "nt" else "HOME")
-        home = os.path.expanduser("~")
+        home = self.inputs.home()
         return None if self.repository_only or home == "~" else Path(home)
 
     @cached_property
@@ -141,6 +140,10 @@ class Workspace:
 
     def is_folder(self, path: Path) -> bool:
         return self._kind(path) == stat.S_IFDIR
+
+    def repository_of(self, folder: Path) -> Path | None:
+        """The nearest folder, from this one upwards, that has a `.git`."""
+        return next((up for up in (folder, *folder.parents) if self._kind(up / ".git")), None)
 
     def owner_and_mode(self, path: Path) -> tuple[int, int] | None:
         return self.inputs.ask(owner_and_mode, str(path))

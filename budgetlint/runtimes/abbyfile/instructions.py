@@ -50,8 +50,8 @@ def instructions_of(budget: AbbyfileBudget) -> ServerInstructions | None:
     """What the server sends. None without a prompt: neither an agent's file nor an override.md."""
     agent, settings = budget.state.agent, budget.settings()
     override = (folder := budget.state.install_folder) and folder / "override.md"
-    if override and override.is_file():
-        prompt = override.read_bytes().decode(errors="replace").strip(GO_SPACE)
+    if override and budget.workspace.is_file(override):
+        prompt = budget.workspace.read(override).text.strip(GO_SPACE)
     elif agent:
         prompt, override = agent.prompt, None
     else:

@@ -10,7 +10,7 @@ from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.syntax.source import Source, relative_path
-from budgetlint.core.walk import repository_of, walk
+from budgetlint.core.walk import walk
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.abbyfile.file_types import AGENT
@@ -89,8 +89,8 @@ def project_agents(folder: Path, workspace: Workspace) -> list[FoundAgent]:
             raise UsageError(str(manifest.document.findings[0]))
         return [FoundAgent(key, entry.path, entry) for key, entry in manifest.listings.items()]
     below = list(_agents_below(folder, workspace))
-    repository = None if below else repository_of(folder.parent)
-    is_inside = repository and not (folder / ".git").exists()
+    repository = None if below else workspace.repository_of(folder.parent)
+    is_inside = repository and not workspace.exists(folder / ".git")
     return list(_agents_below(repository, workspace)) if repository and is_inside else below
 
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+import stat
 import sys
+
+from budgetlint.core.inputs import Inputs, file_kind, real_path, variable
 
 TYPE_CHECKING = False  # importing `typing` would cost as much as all the rest
 if TYPE_CHECKING:
@@ -18,8 +21,9 @@ def user_folder(environ: Mapping[str, str] = os.environ, home: str = "") -> str:
     return environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude")
 
 
-def managed_folder() -> str:
+def managed_folder(inputs: Inputs | None = None) -> str:
     """The folder of an administrator's files. BUDGETLINT_SYSTEM_ROOT replaces the root above it."""
+    (inputs or Inputs()).ask(variable, "BUDGETLINT_SYSTEM_ROOT")
     root, below = {
         "darwin": ("/", "Library/Application Support/ClaudeCode"),
         "win32": ("C:\\", "Program Files\\ClaudeCode"),
@@ -31,16 +35,20 @@ def project_folder(
     working_folder: str,
     environ: Mapping[str, str] = os.environ,
     is_folder: Callable[[str], bool] = os.path.isdir,
+    inputs: Inputs | None = None,
 ) -> str:
     """Where the session started. Claude Code tells a hook; otherwise the nearest likely folder."""
     if told := environ.get("CLAUDE_PROJECT_DIR"):
         return told
-    folders = _up_to_root(working_folder)
+    inputs = inputs or Inputs()
+    folders = _up_to_root(working_folder, inputs)
     with_settings = (f for f in folders if is_folder(os.path.join(f, ".claude")))
-    return next(with_settings, None) or _repository(working_folder) or working_folder
+    return next(with_settings, None) or _repository(working_folder, inputs) or working_folder
 
 
-def settings_files(project: str, user: str | None) -> list[tuple[str, str]]:
+def settings_files(
+    project: str, user: str | None, inputs: Inputs | None = None
+) -> list[tuple[str, str]]:
     """Scopes and paths, the weakest first. The last path of a scope is the one to edit.
 
     Without the `user` folder, they are the repository's own files.
@@ -51,21 +59,25 @@ def settings_files(project: str, user: str | None) -> list[tuple[str, str]]:
         ("local", os.path.join(project, ".claude", "settings.local.json")),
     ]
     # In a subfolder or a worktree, Claude Code also reads the main checkout's local file.
-    repository = _repository(project)
-    root = main_checkout(repository) if repository and user else repository
+    repository = _repository(project, inputs or Inputs())
+    root = main_checkout(repository, inputs) if repository and user else repository
     if root and root != os.path.abspath(project) and os.name != "nt":
         files.append(("local", os.path.join(root, ".claude", "settings.local.json")))
     return files
 
 
-def _repository(folder: str) -> str | None:
-    return next(filter(_is_repository, _up_to_root(folder)), None)
+def _repository(folder: str, inputs: Inputs) -> str | None:
+    return next((up for up in _up_to_root(folder, inputs) if _is_repository(up, inputs)), None)
 
 
-def main_checkout(repository: str) -> str:
+def main_checkout(repository: str, inputs: Inputs | None = None) -> str:
     """The main checkout of a repository. A worktree's `.git` file points to it."""
+    git, inputs = os.path.join(repository, ".git"), inputs or Inputs()
+    if inputs.ask(file_kind, git) != stat.S_IFREG:
+        return repository
     try:
-        with open(os.path.join(repository, ".git"), "rb") as pointer:
+        inputs.watch(git)
+        with open(git, "rb") as pointer:
             target = os.fsdecode(pointer.readline()).removeprefix("gitdir: ")
     except OSError:
         return repository
@@ -73,18 +85,18 @@ def main_checkout(repository: str) -> str:
     return os.path.normpath(os.path.join(repository, main)) if is_worktree else repository
 
 
-def _is_repository(folder: str) -> bool:
-    return os.path.exists(os.path.join(folder, ".git"))
+def _is_repository(folder: str, inputs: Inputs) -> bool:
+    return bool(inputs.ask(file_kind, os.path.join(folder, ".git")))
 
 
-def _up_to_root(folder: str) -> list[str]:
+def _up_to_root(folder: str, inputs: Inputs) -> list[str]:
     """The folder and its parents, up to the repository's root. Home's `.claude` is the user's."""
     folders: list[str] = []
-    home = os.path.realpath(os.path.expanduser("~"))
+    home = inputs.ask(real_path, inputs.home())
     folder = os.path.abspath(folder)
-    while folder not in folders[-1:] and os.path.realpath(folder) != home:
+    while folder not in folders[-1:] and inputs.ask(real_path, folder) != home:
         folders.append(folder)
-        if _is_repository(folder):
+        if _is_repository(folder, inputs):
             break
         folder = os.path.dirname(folder)
     return folders

@@ -1,6 +1,5 @@
 """A Codex session in one folder: which config files apply, and which folders are trusted."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -96,7 +95,7 @@ class Session:
     def _trust(self, *folders: Path) -> str | None:
         """The level of the first folder that has one, else of the repository. No other counts."""
         repository = places.repository_of(self.folder, self.workspace)
-        names = (os.path.realpath(each) for each in (*folders, repository) if each)
+        names = (str(self.workspace.real_path(each)) for each in (*folders, repository) if each)
         levels = (last_value(self._own_files, "projects", name, "trust_level") for name in names)
         return next(filter(None, levels), None)
 

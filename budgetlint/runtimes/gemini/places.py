@@ -34,9 +34,10 @@ def real(path: Path) -> Path:
         return path
 
 
-def is_writable_only_by_root(path: Path) -> bool:
+def is_writable_only_by_root(path: Path, workspace: Workspace) -> bool:
     """Whether only root can change a file and the folders above it. Windows is not checked."""
-    if sys.platform == "win32" or not os.path.exists(path):
+    if sys.platform == "win32" or not workspace.exists(path):
         return True
-    checked = map(os.stat, {path, *path.parents, *real(path).parents})
-    return all(status.st_uid == 0 and not status.st_mode & 0o022 for status in checked)
+    checked = {path, *path.parents, *workspace.real_path(path).parents}
+    found = filter(None, map(workspace.owner_and_mode, checked))
+    return all(owner == 0 and not mode & 0o022 for owner, mode in found)

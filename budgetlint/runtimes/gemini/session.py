@@ -10,7 +10,6 @@ from budgetlint.core.budget_spec import Place
 from budgetlint.core.config.schema import Field
 from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import BOM
-from budgetlint.core.walk import repository_of
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.gemini.javascript import is_truthy
 from budgetlint.runtimes.gemini.places import (
@@ -20,7 +19,6 @@ from budgetlint.runtimes.gemini.places import (
     SYSTEM,
     is_writable_only_by_root,
     path_in,
-    real,
     user_folder,
 )
 from budgetlint.runtimes.gemini.settings_file import SCHEMA, SettingsFile, expand
@@ -46,12 +44,12 @@ class Session:
 
     def places(self) -> Iterable[Place]:
         project = self.folder / FOLDER / SETTINGS
-        shared = self._shared_places
+        shared, real = self._shared_places, self.workspace.real_path
         yield from (place for place in shared if place.scope != "system")
         if all(real(place.path) != real(project) for place in shared):
             yield Place("project", project, "" if self.is_trusted else UNTRUSTED)
         yield from (place for place in shared if place.scope == "system")
-        root = repository_of(self.folder)
+        root = self.workspace.repository_of(self.folder)
         for above in self.folder.parents if root else ():
             path = above / FOLDER / SETTINGS
             if above.is_relative_to(str(root)) and all(place.path != path for place in shared):
@@ -67,7 +65,7 @@ class Session:
         defaults = path_in("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", workspace) or system.parent / DEFAULTS
         unsafe = "it and every folder above it must be root's, and writable by no one else"
         weakest, strongest = (
-            Place(scope, path, "" if is_writable_only_by_root(path) else unsafe)
+            Place(scope, path, "" if is_writable_only_by_root(path, workspace) else unsafe)
             for scope, path in (("system-defaults", defaults), ("system", system))
         )
         user = user_folder(workspace)
@@ -120,10 +118,11 @@ class Session:
         if faults := [*file.refusals, *file.document.invalid.values()]:
             return False, faults
         levels = {absolute(self.folder / name): level for name, level in file.data.items()}
+        real, here = workspace.real_path, workspace.real_path(self.folder)
         covering = (
             rule
             for rule, level in levels.items()
-            if real(self.folder).is_relative_to(real(rule.parent if "PARENT" in level else rule))
+            if here.is_relative_to(real(rule.parent if "PARENT" in level else rule))
         )
         longest = max(covering, key=lambda rule: len(str(rule)), default=None)
         return longest is not None and levels[longest] != "DO_NOT_TRUST", []

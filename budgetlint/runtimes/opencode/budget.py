@@ -13,7 +13,6 @@ from budgetlint.core.errors import BudgetError
 from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.syntax.tree import KeyPath, dotted
-from budgetlint.core.walk import repository_of
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.opencode import rules
@@ -59,7 +58,7 @@ def _load(selection: Selection, workspace: Workspace) -> Loaded:
         weaker = sum(file.scope not in ("managed", "file") for file in files)
         files.insert(weaker, read(Source(folder / _INLINE, inline), "inline"))
     editable: dict[str, list[Path]] = {}
-    tops = {"project": repository_of(folder) or folder, "user": user_folder(workspace)}
+    tops = {"project": workspace.repository_of(folder) or folder, "user": user_folder(workspace)}
     for scope, top in tops.items():
         if top:
             paths = (each.path for each in reversed(places) if each.scope == scope)

@@ -3,7 +3,6 @@
 import sys
 from pathlib import Path
 
-from budgetlint.core.walk import repository_of
 from budgetlint.core.workspace import Workspace, absolute
 
 FILE_NAMES = ("opencode.json", "opencode.jsonc")
@@ -21,7 +20,7 @@ def is_on(variable: str, workspace: Workspace) -> bool:
 def project_folders(folder: Path, workspace: Workspace) -> list[Path]:
     """From this folder up to the repository's root or, outside one, to the top of the disk."""
     folders = [folder, *folder.parents]
-    if root := repository_of(folder):
+    if root := workspace.repository_of(folder):
         return folders[: folders.index(root) + 1]
     return [folder] if workspace.repository_only else folders
 

@@ -50,9 +50,13 @@ def _load(selection: Selection, workspace: Workspace, *, for_lint: bool = False)
     folder = project = selection.start_folder(".claude")
     environ, home = workspace.environ, workspace.home
     if not (selection.source or selection.starts_here):
-        found = project_folder(str(folder), environ, lambda each: workspace.is_folder(Path(each)))
+        found = project_folder(
+            str(folder), environ, lambda each: workspace.is_folder(Path(each)), workspace.inputs
+        )
         project = absolute(found)
-    paths = settings_files(str(project), user_folder(environ, str(home)) if home else None)
+    paths = settings_files(
+        str(project), user_folder(environ, str(home)) if home else None, workspace.inputs
+    )
     places = [Place(scope, absolute(path)) for scope, path in paths]
     readable = [place for place in places if not for_lint or _opens(place.path, workspace)]
     files = read_places(readable, selection.source, workspace, SettingsFile)
