@@ -238,11 +238,13 @@ def _rule_names() -> list[str]:
 
 
 def _describe_rules(name: str | None) -> int:
-    from budgetlint.lint.catalogue import all_rules, known_rules
+    from budgetlint.lint.catalogue import all_rules, no_such_rule
     from budgetlint.lint.explain import explain
 
     if name is not None:
-        print(explain(known_rules([name.lower()])[0]), end="")
+        if name.lower() not in all_rules():
+            raise UsageError(". ".join(no_such_rule(name.lower())))
+        print(explain(all_rules()[name.lower()]), end="")
         return 0
     width = max(map(len, all_rules()))
     for rule in all_rules().values():

@@ -12,6 +12,9 @@ from budgetlint.core.findings import Rule
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.registry import part_of, runtime_names
 
+REMOVED_RULES = {"unquoted-with-crlf": "Claude Code 2.1.358 reads such frontmatter"}
+"""Rules of earlier releases, each with why it went. Options and comments may still name them."""
+
 
 @cache
 def all_rules() -> dict[str, Rule]:
@@ -26,12 +29,16 @@ def all_rules() -> dict[str, Rule]:
 
 def no_such_rule(name: str) -> tuple[str, str]:
     """The message and the remedy."""
+    if name in REMOVED_RULES:
+        return f"the rule {quote(name)} was removed", REMOVED_RULES[name]
     remedy = did_you_mean(name, all_rules()) or "`budgetlint --list-rules` names them all"
     return f"there is no rule {quote(name)}", remedy
 
 
 def known_rules(names: Iterable[str], place: str = "") -> list[Rule]:
-    for name in (names := list(names)):
+    """Return the rules of these names, without those that were removed. Refuse any other name."""
+    names = [name for name in names if name not in REMOVED_RULES]
+    for name in names:
         if name not in all_rules():
             raise UsageError(place + ". ".join(no_such_rule(name)))
     return [all_rules()[name] for name in names]

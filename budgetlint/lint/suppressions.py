@@ -94,12 +94,14 @@ def report_unused(
     findings: Sequence[Finding],
     needs_other_file: Callable[[str], bool],
 ) -> Iterator[Finding]:
-    from budgetlint.lint.catalogue import all_rules, no_such_rule
+    from budgetlint.lint.catalogue import REMOVED_RULES, all_rules, no_such_rule
 
     for (rule, line, span, mark, _), hidden in hidden_by(suppressions, findings).items():
         if not rule:
             message = "this comment names no rule, so it hides nothing"
             yield UNUSED_SUPPRESSION.at(span, message, f"Write `{mark} budgetlint: ignore[RULE]`")
+        elif rule in REMOVED_RULES:
+            continue
         elif rule not in all_rules():
             yield UNUSED_SUPPRESSION.at(span, *no_such_rule(rule))
         elif not hidden and rule != UNUSED_SUPPRESSION.name and not needs_other_file(rule):

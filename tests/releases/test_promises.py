@@ -8,6 +8,7 @@ import pytest
 
 import budgetlint
 from budgetlint.cli.dispatch import dispatch
+from budgetlint.lint.catalogue import REMOVED_RULES
 from tests.releases.record import ROOT_MARK
 from tests.support import ROOT, run, write
 from tests.test_public_surface import PARSERS, surface
@@ -55,7 +56,8 @@ def names_in(lines):
 
 
 def test_no_command_flag_attribute_rule_schema_or_option_is_lost(release):
-    assert set(names_in(release["surface"])) - set(names_in(surface())) == set()
+    lost = set(names_in(release["surface"])) - set(names_in(surface()))
+    assert {name for name in lost if name.split()[1] not in REMOVED_RULES} == set()
 
 
 def test_each_flag_takes_the_values_that_it_took(release):

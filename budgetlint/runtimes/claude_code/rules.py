@@ -1,6 +1,5 @@
 """Claude Code's own rules, for the catalogue. Each is defined beside its check."""
 
-from budgetlint.runtimes.claude_code.agents.loading import UNQUOTED_WITH_CRLF as UNQUOTED_WITH_CRLF
 from budgetlint.runtimes.claude_code.hook.rules import DUPLICATE_HOOK as DUPLICATE_HOOK
 from budgetlint.runtimes.claude_code.hook.rules import (
     HOOK_NOT_INSTALLED as HOOK_NOT_INSTALLED,

@@ -1,15 +1,14 @@
 """Checks a sub-agent's keys that bound context. Nothing else in its file is ours."""
 
-import re
 from collections.abc import Iterator
 
 from budgetlint.core import rules
 from budgetlint.core.config.document import Document, Slot
 from budgetlint.core.config.spelling import intended
 from budgetlint.core.file_type import Context
-from budgetlint.core.findings import Finding, Related
+from budgetlint.core.findings import Effect, Finding, Related
 from budgetlint.core.syntax.source import Source
-from budgetlint.core.syntax.tree import MISMATCH, Scalar, Sequence
+from budgetlint.core.syntax.tree import Scalar, Sequence
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.claude_code.agents import loading
 from budgetlint.runtimes.claude_code.agents.definition import (
@@ -18,11 +17,11 @@ from budgetlint.runtimes.claude_code.agents.definition import (
     MOST_SKILLS,
     Definition,
 )
+from budgetlint.runtimes.claude_code.agents.lenient_yaml import LooseText
 from budgetlint.runtimes.claude_code.agents.location import home_of, plugin_with_agent
 
 _WINDOW = "autoCompactWindow"
 _ALL_MCP = "mcp__*"
-_SHORT_NUMBER = re.compile(r"([0-9]{1,4})([km])", re.I)
 
 
 def check_subagent(source: Source, context: Context) -> Iterator[Finding]:
@@ -35,14 +34,14 @@ def check_subagent(source: Source, context: Context) -> Iterator[Finding]:
     ):
         yield from faults
         return
-    yield from loading.check_line_ends(document)
+    yield from loading.check_early_end(document)
     if not plugin:
         yield from loading.check_identity(document)
     elif servers := document.get("mcpServers"):
         message = "Claude Code ignores `mcpServers` in a plugin's sub-agent"
         remedy = "Define the servers in the plugin's .mcp.json"
         yield rules.NO_EFFECT.at(document.key_span(servers), message, remedy)
-    yield from _with_window_explained(definition)
+    yield from definition.findings
     yield from _check_allowed_tools(document)
     yield from _check_lists(document)
     if not document.value.keys().isdisjoint((BUDGET, CONTRACT, "memory", _WINDOW)):
@@ -50,21 +49,6 @@ def check_subagent(source: Source, context: Context) -> Iterator[Finding]:
         from budgetlint.runtimes.claude_code.agents.budget_checks import check_budget
 
         yield from check_budget(definition, plugin, workspace)
-
-
-def _with_window_explained(definition: Definition) -> Iterator[Finding]:
-    """The faults against the schema, with what Claude Code makes of `autoCompactWindow: 200k`."""
-    document = definition.document
-    slot = document.slots.get((_WINDOW,))
-    node = slot.entry.value if slot and slot.value is MISMATCH else None
-    short = _SHORT_NUMBER.fullmatch(node.text) if isinstance(node, Scalar) else None
-    for finding in definition.findings:
-        if node and short and finding.span == document.span(node):
-            fix = document.rewrite(node, int(short[1]) * {"k": 10**3, "m": 10**6}[short[2].lower()])
-            message = f"Claude Code reads {quote(short[0])} as {short[1]}, and so ignores it"
-            remedy = fix.title if fix else finding.remedy
-            finding = finding._replace(problem=message, effect=None, remedy=remedy, fix=fix)
-        yield finding
 
 
 def _check_allowed_tools(document: Document) -> Iterator[Finding]:
@@ -91,6 +75,7 @@ def _check_lists(document: Document) -> Iterator[Finding]:
     for path in (("tools",), ("disallowedTools",), ("skills",), (CONTRACT, "fields")):
         if slot := document.get(*path):
             yield from _check_blank_items(document, slot)
+            yield from _check_brackets(document, slot)
     if (tools := document.get("tools")) and _ALL_MCP in tools.value:
         message = f"only `disallowedTools` takes `{_ALL_MCP}`, so here it grants no tool"
         remedy = "Name each server, as `mcp__SERVER`"
@@ -107,3 +92,12 @@ def _check_blank_items(document: Document, slot: Slot) -> Iterator[Finding]:
         if isinstance(node, Scalar) and (node.value is None or not node.text.strip()):
             message = f"this item of `{slot.name}` is blank, so it names nothing"
             yield rules.NO_EFFECT.at(document.span(node), message, "Fill it in, or remove it")
+
+
+def _check_brackets(document: Document, slot: Slot) -> Iterator[Finding]:
+    node = slot.entry.value
+    if isinstance(node, LooseText) and node.text.startswith("["):
+        message = "this is not a valid list"
+        effect = Effect(f"Claude Code takes {quote(slot.value[0])} for a name")
+        remedy = "Write it as `[a, b]`, or without brackets"
+        yield rules.SYNTAX_ERROR.at(document.span(node), message, remedy, effect=effect)

@@ -7,7 +7,7 @@ from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import Layer, Setting, stack
 from budgetlint.core.config.schema import load_schema
 from budgetlint.core.syntax.source import Source
-from budgetlint.runtimes.claude_code.agents.frontmatter import body_of
+from budgetlint.runtimes.claude_code.agents.frontmatter import body_of, tool_names
 from budgetlint.runtimes.claude_code.agents.lenient_yaml import frontmatter_document
 from budgetlint.runtimes.claude_code.hook.limits import TOOL_FIELDS
 from budgetlint.runtimes.claude_code.plugins import Plugin
@@ -24,6 +24,17 @@ class Definition(ConfigFile):
 
     def __init__(self, source: Source, scope: str = "frontmatter") -> None:
         super().__init__(frontmatter_document(source, SCHEMA), scope)
+
+    @cached_property
+    def layer(self) -> Layer:
+        """Each valid value. A `tools` key that holds no list leaves the sub-agent no tool."""
+        layer = dict(super().layer)
+        for key in ("tools", "disallowedTools"):
+            if key in layer:
+                layer[key] = layer[key]._replace(value=tool_names(",".join(layer[key].value)))
+        if "tools" not in layer and (slot := self.document.slots.get(("tools",))):
+            layer["tools"] = Setting([], self.scope, slot.field, self.document.value_span(slot))
+        return layer
 
     def value(self, name: str) -> object:
         """What is written for a dotted name, if that is valid."""
@@ -46,7 +57,8 @@ class Definition(ConfigFile):
     def may_use(self, tool: str) -> bool:
         """Whether the lists of tools leave it this one. All MCP tools count as one."""
         is_mcp = tool.startswith("mcp__")
-        if ("mcp__*" if is_mcp else tool) in self.names_in("disallowedTools"):
+        denied = [name.partition("(")[0] for name in self.names_in("disallowedTools")]
+        if ("mcp__*" if is_mcp else tool) in denied:
             return False
         if "tools" not in self.layer or (tool == "Read" and "memory" in self.layer):
             return True

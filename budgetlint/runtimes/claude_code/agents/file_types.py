@@ -12,6 +12,7 @@ from budgetlint.runtimes.claude_code.agents.location import home_of, link_target
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 
 _OPENS_FRONTMATTER = re.compile(r"\ufeff?\s*---[ \t]*[\r\n]")
+_SURELY_TEXT = re.compile(r"(?!(?:null|true|false|[0-9]\S*)$).", re.I)
 _FREE_TEXT_KEYS = frozenset({"name", "description", "tools", "disallowedTools", "model", "color"})
 _TEMPLATE = """\
 ---
@@ -58,8 +59,8 @@ def _is_plainly_valid(source: Source) -> bool:
     if not fields or not fields.keys() <= _FREE_TEXT_KEYS or "mcp__*" in fields.get("tools", ""):
         return False
     name, description = fields.get("name", ""), fields.get("description", "")
-    has_words = all(value and value.lower() != "null" for value in (name, description))
-    return has_words and name[0] != "-" and ":" not in name
+    is_text = all(_SURELY_TEXT.match(value) for value in (name, description))
+    return is_text and name[0] != "-" and ":" not in name
 
 
 SUBAGENT = FileType(

@@ -6,7 +6,8 @@ The linter runs it on every agent and skill.
 import re
 
 _OPENING = re.compile(r"\ufeff?---[ \t]*\r?\n")
-_CLOSING = re.compile(r"^---[ \t]*\r?$\n?", re.M)
+_DASHES = "---"
+_TOOL = re.compile(r"[^\s,(]+(?:\([^()]*\))?")
 _NAME = re.compile(r"""^["']?name["']?[ \t]*:\s+(?:"(.*?)"|'(.*?)'|(\S(?:(?! #).)*))""", re.M)
 # Only what every YAML parser reads as it is written: no escape, comment or anchor.
 _PLAIN = r"[A-Za-z0-9][^\n:#]*+(?:(?::(?![ \n])|(?<! )#)[^\n:#]*+)*+"
@@ -18,10 +19,10 @@ _SIMPLE_ENTRY = re.compile(
 
 
 def block_of(text: str) -> tuple[int, int] | None:
-    """Start and end of the YAML. None unless `---` is the first line, and another closes it."""
+    """Return the start and end of the YAML. The next `---` ends it, even within a line."""
     opening = _OPENING.match(text)
-    closing = _CLOSING.search(text, opening.end()) if opening else None
-    return (opening.end(), closing.start()) if opening and closing else None
+    end = text.find(_DASHES, opening.end()) if opening else -1
+    return (opening.end(), end) if opening and end >= 0 else None
 
 
 def frontmatter_of(text: str) -> str:
@@ -31,12 +32,16 @@ def frontmatter_of(text: str) -> str:
 
 def body_start(text: str) -> int:
     block = block_of(text)
-    closing = _CLOSING.match(text, block[1]) if block else None
-    return closing.end() if closing else 0
+    return len(text) - len(text[block[1] + len(_DASHES) :].lstrip()) if block else 0
 
 
 def body_of(text: str) -> str:
     return text[body_start(text) :].strip()
+
+
+def tool_names(text: str) -> list[str]:
+    """Split a list such as `Read, Bash(git diff)` at the commas and spaces outside brackets."""
+    return _TOOL.findall(text)
 
 
 def name_in(text: str) -> str | None:

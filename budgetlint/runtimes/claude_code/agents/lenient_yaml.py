@@ -1,10 +1,12 @@
 """Frontmatter as Claude Code reads it, which is more than strict YAML allows.
 
-It takes `description: Use when: asked` for text, as long as the value stays on its key's line.
-Users measured this on 2.1.251 and 2.1.259; its manual says only that bad YAML is skipped.
+If the YAML is broken, Claude Code quotes each top-level value that has punctuation, replaces each
+indenting tab by two spaces, and tries once more. So `description: Use when: asked` is text.
 """
 
 import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
 
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.schema import Field
@@ -13,6 +15,7 @@ from budgetlint.core.syntax.source import Source
 from budgetlint.core.syntax.tree import (
     MISMATCH,
     UNSET,
+    Collection,
     Mapping,
     Node,
     ReadError,
@@ -21,13 +24,18 @@ from budgetlint.core.syntax.tree import (
     convert_strictly,
 )
 from budgetlint.core.syntax.yaml_syntax import YAML
-from budgetlint.runtimes.claude_code.agents.frontmatter import block_of
+from budgetlint.runtimes.claude_code.agents.frontmatter import block_of, tool_names
+from budgetlint.runtimes.claude_code.numbers import read_number
 
-_ENTRY = re.compile(r"([A-Za-z_-]+):[ \t]+(\S(?:.*\S)?)")
+_TABS_OR_ENTRY = re.compile(r"^(?:\t+|([A-Za-z_-]+):[ \t]+(\S(?:.*\S)?)[ \t]*)", re.M)
 _PUNCTUATION = re.compile(r"[][{}*&#!|>%@`]|: ")
-_HOLDS_A_COLLECTION = ("tools", "disallowedTools", "skills", "context_budget", "return_contract")
-_MOST_RETRIES = 20  # each parses the block again
-_NAME_IN_LIST = re.compile(r"[^\s,(]+(?:\([^()]*\))?")
+_BLOCK_MARK = re.compile(r"[|>][-+0-9]{0,2}")
+_OUR_BLOCKS = ("context_budget", "return_contract")
+_QUOTES = '""'
+_NO_REPAIR = (
+    "Quote the value, and indent with spaces. Claude Code forgives such slips only in frontmatter "
+    "that has no `|` or `>` text"
+)
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
@@ -38,38 +46,79 @@ class LooseText(Scalar):
 
 
 def _parse(text: str, start: int, end: int) -> Node:
-    loose: dict[int, str] = {}
-    masked = text[:end]
-    while True:
-        try:
-            root = YAML.parse(masked, start, end)
-            break
-        except ReadError as error:
-            value = None if isinstance(error, TooLarge) else _loose_value(masked, error.offset)
-            if value is None or len(loose) == _MOST_RETRIES:
-                raise
-            # A stand-in of the same length keeps every offset.
-            stand_in = f'"{"x" * (len(value.text) - 2)}"' if len(value.text) > 1 else "x"
-            masked = apply_edits(masked, [value._replace(text=stand_in)])
-            loose[value.start] = value.text
-    for index, entry in enumerate(root.entries if loose and isinstance(root, Mapping) else ()):
-        if isinstance(root, Mapping) and (written := loose.get(entry.value_start)):
-            node = LooseText(entry.value_start, entry.end, written, written)
-            root.entries[index] = entry._replace(value=node)
+    try:
+        return YAML.parse(text, start, end)
+    except ReadError as error:
+        repairs = [] if isinstance(error, TooLarge) else list(_repairs(text, start, end))
+        if not repairs:
+            raise
+        return _parse_repaired(text[:end], start, repairs, error)
+
+
+def _repairs(text: str, start: int, end: int) -> Iterator[Edit]:
+    """Yield spaces for tabs, and empty quotes that stand in for each value that gets quoted."""
+    for line in _TABS_OR_ENTRY.finditer(text, start, end):
+        key, value = line.groups()
+        if key is None:
+            yield Edit(*line.span(), "  " * len(line[0]))
+            continue
+        is_quoted = value[0] in "\"'" and value[0] == value[-1]
+        has_punctuation = _PUNCTUATION.search(text, line.start(2), line.end())
+        if (has_punctuation or not value.isprintable()) and not is_quoted:
+            is_list = value[0] == "[" and value[-1] == "]"
+            if not ((is_list or key in _OUR_BLOCKS) and _is_collection(value)):
+                yield Edit(*line.span(2), _QUOTES)
+
+
+def _is_collection(value: str) -> bool:
+    try:
+        return isinstance(YAML.parse(value, 0, len(value)), Collection)
+    except ReadError:
+        return False
+
+
+def _parse_repaired(text: str, start: int, repairs: list[Edit], first_error: ReadError) -> Node:
+    """Parse the repaired text, and give each node its place in the text as it is written."""
+    repaired, as_written = apply_edits(text, repairs), _offset_before(repairs)
+    loose = {each.start: text[each.start : each.end] for each in repairs if each.text == _QUOTES}
+    try:
+        root = YAML.parse(repaired, start, len(repaired))
+    except ReadError as error:
+        if any(map(_BLOCK_MARK.fullmatch, loose.values())):  # the repair broke a good `|` block
+            first_error.remedy = _NO_REPAIR
+            raise first_error from None
+        error.offset, error.fix = as_written(error.offset), None
+        raise
+    _move(root, as_written, set())
+    if isinstance(root, Mapping):
+        for index, entry in enumerate(root.entries):
+            if written := loose.get(entry.value_start):
+                node = LooseText(entry.value_start, entry.end, written, written)
+                root.entries[index] = entry._replace(value=node)
     return root
 
 
-def _loose_value(text: str, offset: int) -> Edit | None:
-    """The value on the faulty line, if quotes around it are all that the line needs."""
-    entry = _ENTRY.match(text, text.rfind("\n", 0, offset) + 1)
-    if entry is None:
-        return None
-    key, value = entry.groups()
-    is_quoted = value[0] in "\"'" and value[0] == value[-1]
-    is_broken_list = value[0] in "[{" and key in _HOLDS_A_COLLECTION
-    needs_quotes = _PUNCTUATION.search(value) or not value.isprintable()
-    is_loose = needs_quotes and not is_quoted and not is_broken_list
-    return Edit(*entry.span(2), value) if is_loose else None
+def _offset_before(edits: list[Edit]) -> Callable[[int], int]:
+    """Return a function from an offset in the edited text to that offset before the edits."""
+    ends, growths = [0], [0]
+    for edit in edits:
+        growths.append(growths[-1] + len(edit.text) - (edit.end - edit.start))
+        ends.append(edit.end + growths[-1])
+    return lambda offset: offset - growths[bisect_right(ends, offset) - 1]
+
+
+def _move(node: Node, moved: Callable[[int], int], done: set[Node]) -> None:
+    if node in done:  # an alias
+        return
+    done.add(node)
+    node.start, node.end = moved(node.start), moved(node.end)
+    if isinstance(node, Collection):
+        for index, entry in enumerate(node.entries):
+            node.entries[index] = entry._replace(
+                start=moved(entry.start), value_start=moved(entry.value_start), end=moved(entry.end)
+            )
+            for child in filter(None, (entry.key, entry.value)):
+                _move(child, moved, done)
 
 
 def _convert(scalar: Scalar, types: tuple[str, ...]) -> object:
@@ -79,9 +128,13 @@ def _convert(scalar: Scalar, types: tuple[str, ...]) -> object:
     if wanted in ("string", None):
         return text
     if wanted == "array" and "string" in types:
-        return _NAME_IN_LIST.findall(text)
-    if wanted == "boolean":
+        return tool_names(text)
+    if wanted == "boolean" and "integer" in types:  # a skill's switch
         return _SWITCHES.get(text.lower(), MISMATCH)
+    if wanted == "boolean" and text in ("true", "false"):
+        return text == "true"
+    if wanted == "integer" and "string" in types and isinstance(scalar.value, str):
+        return MISMATCH if (number := read_number(text)) is None else number
     if wanted == "integer" and re.fullmatch("[0-9]{1,18}", text):
         return int(text)
     return convert_strictly(scalar, types[:1])

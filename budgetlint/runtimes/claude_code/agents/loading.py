@@ -6,29 +6,19 @@ from collections.abc import Iterator
 from budgetlint.core import rules
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.spelling import intended
-from budgetlint.core.findings import Edit, Effect, Finding, Fix, Rule
+from budgetlint.core.findings import Edit, Effect, Finding, Fix
 from budgetlint.core.syntax.source import BOM, Source, Span
-from budgetlint.core.syntax.tree import MISMATCH, Mapping
+from budgetlint.core.syntax.tree import MISMATCH, Scalar
+from budgetlint.core.wording import quote
 from budgetlint.runtimes.claude_code.agents.frontmatter import block_of
-from budgetlint.runtimes.claude_code.agents.lenient_yaml import LooseText
-
-_EXAMPLE = "---\r\nname: tester\r\ndescription: {}\r\n---\r\n"
-UNQUOTED_WITH_CRLF = Rule(
-    "unquoted-with-crlf",
-    "info",
-    "Frontmatter that needs quotes, in a file with CRLF line ends",
-    "Claude Code forgives a missing pair of quotes around text such as `Use when: asked`. A user "
-    "found that 2.1.251 does so only with LF line ends, and otherwise drops the file without a "
-    "word. The examples have CRLF.",
-    bad={".claude/agents/tester.md": _EXAMPLE.format("Use when: tests fail")},
-    good={".claude/agents/tester.md": _EXAMPLE.format('"Use when: tests fail"')},
-)
 
 SKIPPED = "Claude Code skips this sub-agent"
 STRIPPED = "Claude Code loads it with none of its keys"
 
 _LATE_OR_OPEN = re.compile(r"\ufeff?(\s*)---[ \t]*[\r\n](?:\s|#.*)*+[\w-]+:")
 _RUNS_ON = re.compile(r"""^description:[ \t]++[^|>"'\s].*+\s*\n(?![\w-]+:|#).""", re.M)
+_CLOSING_LINE = re.compile(r"^---[ \t]*\r?$", re.M)
+_KEY = re.compile(r"^([\w-]+):", re.M)
 _ONLY_IN_AGENTS = {"name", "tools", "allowed-tools", "model", "context_budget", "return_contract"}
 
 
@@ -39,6 +29,8 @@ def unread_frontmatter(document: Document, effect: str) -> list[Finding]:
         return list(_check_delimiters(source, effect))
     if document.root is not None and document.slots[()].value is not MISMATCH:
         return []
+    if early_end := list(check_early_end(document)):
+        return [finding._replace(effect=Effect(effect)) for finding in early_end]
     fault = document.findings[0]
     if fault.rule == rules.INPUT_TOO_LARGE.name:
         return [fault]
@@ -59,25 +51,27 @@ def _check_delimiters(source: Source, effect: str) -> Iterator[Finding]:
         fix = Fix(
             "Remove the space before it", (Edit(source.text.startswith(BOM), span.start, ""),)
         )
-        message = f"frontmatter must open the file, so {effect}"
-        yield rules.SYNTAX_ERROR.at(span, message, fix.title, fix)
+        message = "frontmatter must open the file"
+        yield rules.SYNTAX_ERROR.at(span, message, fix.title, fix, effect=Effect(effect))
     else:
-        message = f"no `---` line closes the frontmatter, so {effect}"
-        yield rules.SYNTAX_ERROR.at(span, message, "Add one below its last key")
+        message = "no `---` line closes the frontmatter"
+        yield rules.SYNTAX_ERROR.at(
+            span, message, "Add one below its last key", effect=Effect(effect)
+        )
 
 
-def check_line_ends(document: Document) -> Iterator[Finding]:
-    for entry in document.root.entries if isinstance(document.root, Mapping) else ():
-        node = entry.value
-        if isinstance(node, LooseText) and document.source.newline_at(node.end) == "\r\n":
-            fix = document.rewrite(node, node.text)
-            yield UNQUOTED_WITH_CRLF.at(
-                document.span(node),
-                "this text needs quotes, and with CRLF line ends Claude Code 2.1.251 was seen "
-                "to lose such frontmatter",
-                "Quote the value",
-                fix and fix._replace(title="Quote the value"),
-            )
+def check_early_end(document: Document) -> Iterator[Finding]:
+    """Report a `---` inside a value or a comment, if keys are lost after it."""
+    text, end = document.source.text, document.end
+    closing = _CLOSING_LINE.search(text, end) if document.start else None
+    if closing is None or text[end - 1] == "\n":
+        return
+    lost = _KEY.search(text, end, closing.start())
+    if lost or document.root is None:
+        effect = Effect(f"Claude Code does not read {quote(lost[1])}") if lost else None
+        span = Span(document.source, end, end + len("---"))
+        message = "this `---` ends the frontmatter"
+        yield rules.SYNTAX_ERROR.at(span, message, "Remove it, or write `--`", effect=effect)
 
 
 def check_identity(document: Document) -> Iterator[Finding]:
@@ -90,18 +84,25 @@ def check_identity(document: Document) -> Iterator[Finding]:
         slot, written = document.slots.get((key,)), document.get(key)
         if slot is None and any(intended(other, [key]) for other in keys):
             continue  # reported as a misspelt key
-        if not (written and written.value.strip()) and not (slot and slot.value is MISMATCH):
+        node = slot.entry.value if slot else None
+        if slot and isinstance(node, Scalar) and isinstance(node.value, bool | int | float):
+            message = f"`{key}` must be text, not {quote(node.text)}"
+            span, effect = document.value_span(slot), Effect(SKIPPED)
+            yield rules.INVALID_TYPE.at(span, message, "Put it in quotes", effect=effect)
+        elif not (written and written.value) and not (slot and slot.value is MISMATCH):
             span = document.key_span(slot) if slot else Span(document.source, *_opening(document))
             remedy = "Give it a value" if slot else "Add it"
             yield rules.MISSING_KEY.at(
-                span, f"there is no `{key}`, so {SKIPPED}", remedy, identity=[key]
+                span, f"there is no `{key}`", remedy, effect=Effect(SKIPPED), identity=[key]
             )
     name = document.get("name")
     if name and (name.value.startswith("-") or ":" in name.value):
         fault = "hold `:`" if ":" in name.value else "start with `-`"
-        message = f"a name cannot {fault}, so {SKIPPED}"
+        message = f"a name cannot {fault}"
         remedy = "Use lower-case letters and hyphens"
-        yield rules.INVALID_VALUE.at(document.value_span(name), message, remedy)
+        yield rules.INVALID_VALUE.at(
+            document.value_span(name), message, remedy, effect=Effect(SKIPPED)
+        )
 
 
 def _opening(document: Document) -> tuple[int, int]:

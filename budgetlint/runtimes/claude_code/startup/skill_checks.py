@@ -23,7 +23,7 @@ def check_skill(source: Source, workspace: Workspace) -> Iterator[Finding]:
     if faults := loading.unread_frontmatter(document, loading.STRIPPED):
         yield from faults
         return
-    yield from loading.check_line_ends(document)
+    yield from loading.check_early_end(document)
     yield from mixed_file_findings(document)
     context = document.get("context")
     if context and context.value != "fork" and intended(str(context.value), ["fork"]):

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import example, given
@@ -29,7 +30,9 @@ FAULTS = [
     ("tools: BashOutput\ncontext_budget:\n  per_tool:\n    Bash: {}\n", "no-effect", 7, None),
     ("maxTurns: 0\n", "invalid-value", 4, None),
     ("maxTurns: many\n", "invalid-type", 4, None),
-    ("autoCompactWindow: 200k\n", "invalid-type", 4, "autoCompactWindow: 200000\n"),
+    ("autoCompactWindow: 200 k\n", "invalid-value", 4, None),
+    ("# --- limits\ntools: Read\n", "syntax-error", 4, None),
+    ("omitClaudeMd: maybe\n", "invalid-type", 4, None),
     ("autoCompactWindow: 5000\n", "invalid-value", 4, None),
     ("memory: true\n", "invalid-value", 4, None),
     ("tools:\n  - Read\n  -\n", "no-effect", 6, None),
@@ -72,6 +75,9 @@ def test_what_claude_code_reads_or_takes_for_documentation_is_left_alone(text):
         ("---\ndescription: d\n---\n", "missing-key", 1),
         (subagent(name="kit:a"), "invalid-value", 2),
         (subagent(name="-a"), "invalid-value", 2),
+        (subagent(name="123"), "invalid-type", 2),
+        ('---\nname: a\ndescription: "a --- b"\n---\n', "syntax-error", 3),
+        ("---\nname: a\nhint: a: b\ndescription: |\n  Helps\n---\n", "syntax-error", 3),
         ("\n" + subagent(), "syntax-error", 2),
         ("---\nname: a\ndescription: d\n\nReview it.\n", "syntax-error", 1),
         ("---\nname: a\ndescription: Use it\n  when: asked\n---\n", "syntax-error", 4),
@@ -84,10 +90,23 @@ def test_a_skipped_agent_gets_one_finding_that_says_so(text, rule, line):
     assert "skips this sub-agent" in found.message
 
 
-def test_text_without_quotes_is_a_risk_only_with_crlf():
-    text = "---\r\nname: a\r\ndescription: Use when: asked\r\n---\r\n"
-    assert places({AGENT: text}) == [("unquoted-with-crlf", 3)]
-    assert lint({AGENT: budgetlint.fix_text(text, AGENT)}) == []
+def test_a_removed_rule_can_still_be_named():
+    text = (
+        "---\r\nname: a\r\n# budgetlint: ignore[unquoted-with-crlf]\r\ndescription: a: b\r\n---\r\n"
+    )
+    write(".", {AGENT: text, "budgetlint.toml": 'ignore = ["unquoted-with-crlf"]\n'})
+    checked = run("budgetlint", "--ignore", "unquoted-with-crlf", "--strict")
+    assert (checked.returncode, "no problems" in checked.stdout + checked.stderr) == (0, True)
+    assert "was removed" in run("budgetlint", "--explain", "unquoted-with-crlf").stderr
+
+
+def test_a_budget_that_is_indented_with_tabs_is_read_and_edited_in_place():
+    text = subagent("hint: Use when: asked\ncontext_budget:\n\tmax_output_line: 50\n")
+    (found,) = lint({AGENT: text})
+    assert (found.rule, found.line, found.column) == ("unknown-key", 6, 2)
+    write(".", {AGENT: text.replace("_line:", "_lines:")})
+    assert run("budget", "config", "set", "max_output_lines", "7", "-a", AGENT).returncode == 0
+    assert Path(AGENT).read_text() == text.replace("_line: 50", "_lines: 7")
 
 
 def test_a_plugin_needs_no_name_but_loses_broken_frontmatter_and_servers():

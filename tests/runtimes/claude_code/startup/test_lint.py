@@ -44,7 +44,7 @@ def test_only_claude_codes_skills_are_checked():
         ("disable_model_invocation: true\n", "disable-model-invocation: true\n"),
         ("when-to-use: now\n", "when_to_use: now\n"),
         ("context: Fork\n", "context: fork\n"),
-        ("allowed-tools: Read\ntools: Read\ncontext: [a]\nargument-hint: [a] [b]\n", None),
+        ("allowed-tools: Read\ntools: Read\ncontext: [a]\nargument-hint: '[a] [b]'\n", None),
     ],
 )
 def test_near_misses_are_fixed_and_other_keys_are_not_ours(keys, fixed):
