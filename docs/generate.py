@@ -109,7 +109,9 @@ def commands_page() -> Iterator[str]:
     yield from command_sections(lint_command.build_parser(), "budgetlint")
     yield from command_sections(budget, "budget")
     yield "\n## Shared options\n\n" + table("Argument", "Meaning")
-    yield from argument_rows(subcommands(subcommands(budget)["config"])["get"], shared=True)
+    yield from argument_rows(subcommands(budget)["preview"], shared=True)
+    setter = subcommands(subcommands(budget)["config"])["set"]
+    yield from (line for line in argument_rows(setter, shared=True) if "--scope" in line)
 
 
 def pages() -> dict[str, str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import platformdirs
 import platformdirs.windows
 
-from budgetlint.cli.console import guarded
+from budgetlint.core.console import guarded
 from budgetlint.core.files import cache_folder
 from budgetlint.enforce.hooks import install
 

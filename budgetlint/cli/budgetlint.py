@@ -4,8 +4,8 @@ import gc
 import os
 import sys
 
-from budgetlint.cli.console import guarded, tell, wants_colour
 from budgetlint.core import cache
+from budgetlint.core.console import guarded, tell, wants_colour
 
 
 def main() -> int:

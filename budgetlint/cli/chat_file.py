@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import IO, Any
 
-from budgetlint.cli.console import tell
+from budgetlint.core.console import tell
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.wording import count
 

@@ -6,12 +6,16 @@ examples:
   budget run -- pytest
 """
 
+import argparse
 import importlib
 import pkgutil
+from collections.abc import Callable
+from types import ModuleType
 
 from budgetlint.cli import commands
-from budgetlint.cli.console import guarded
 from budgetlint.cli.parser import Parser, completing
+from budgetlint.core.console import guarded
+from budgetlint.runtimes.registry import part_of, runtimes
 
 
 def build_parser(only: str | None = None) -> Parser:
@@ -19,14 +23,35 @@ def build_parser(only: str | None = None) -> Parser:
     parser = Parser(prog="budget", description=__doc__)
     parser.add_version()
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    for name in [only] if only is not None and only in names else names:
-        module = importlib.import_module(f"{commands.__name__}.{name}")
+    owners: dict[str, str | None] = {
+        each.name: None for each in pkgutil.iter_modules(commands.__path__)
+    }
+    if only not in owners:
+        owners |= {name: owner for owner, each in runtimes().items() for name in each.commands}
+    for name in [only] if only is not None and only in owners else sorted(owners):
+        owner = owners[name]
+        module = (
+            part_of(owner, f"commands.{name}")
+            if owner
+            else importlib.import_module(f"{commands.__name__}.{name}")
+        )
         help_text = module.__doc__ or ""
         command = subparsers.add_parser(name, help=help_text.split("\n")[0], description=help_text)
-        command.set_defaults(run=module.run)
         module.add_arguments(command)
+        command.set_defaults(run=_with_budget(module, command, owner) if owner else module.run)
     return parser
+
+
+def _with_budget(
+    module: ModuleType, parser: argparse.ArgumentParser, runtime: str
+) -> Callable[[argparse.Namespace], int]:
+    """Give a runtime's own command the options for a budget, and return what runs it."""
+    from budgetlint.cli.selection import add_selection, budget_for_command
+
+    if module.BUDGET_OPTIONS:
+        for innermost in parser.get_default("action_parsers") or [parser]:
+            add_selection(innermost, module.BUDGET_OPTIONS, only=runtime)
+    return lambda args: module.run(args, lambda: budget_for_command(args, runtime))
 
 
 def dispatch(argv: list[str]) -> int:

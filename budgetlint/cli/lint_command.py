@@ -21,9 +21,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from budgetlint.cli.console import open_input, tell, wants_colour
 from budgetlint.cli.parser import Parser, completes
 from budgetlint.core import cache
+from budgetlint.core.console import open_input, tell, wants_colour
 from budgetlint.core.errors import UsageError
 from budgetlint.core.inputs import Inputs
 from budgetlint.core.syntax.source import MAX_BYTES, Source

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from rich.console import Console
 from rich.text import Text
 
-from budgetlint.cli.table import aligned
 from budgetlint.core.config.units import format_size
+from budgetlint.core.console import aligned
 from budgetlint.core.wording import printable
 from budgetlint.enforce.replay.report import (
     Report,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from budgetlint.cli.table import aligned
+from budgetlint.core.console import aligned
 from budgetlint.core.wording import printable
 
 # GitHub refuses a comment of more than 65,536 characters.

@@ -2,33 +2,39 @@
 
 import argparse
 import os
+from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
-from budgetlint.cli.console import tell
 from budgetlint.core.budget import Budget, Selection
+from budgetlint.core.command import BudgetOption
+from budgetlint.core.console import tell
 from budgetlint.core.wording import listing
 from budgetlint.runtimes.registry import DEFAULT_RUNTIME, open_budget, runtime_names, runtimes
 
 
 def add_selection(
-    parser: argparse.ArgumentParser, *, scope: bool = False, only: str | None = None
+    parser: argparse.ArgumentParser,
+    shown: Collection[BudgetOption] = ("agent", "runtime", "set", "files", "counting"),
+    *,
+    scope: bool = False,
+    only: str | None = None,
 ) -> None:
-    """Add the options that select a budget. A command for `only` one runtime hides the others'."""
+    """Add the options that select a budget. All are accepted, but the help lists only `shown`.
 
-    def help_for(runtime: str | None, text: str) -> str:
-        return text if only in (None, runtime) else argparse.SUPPRESS
+    A command for `only` one runtime also hides the flags of the others.
+    """
+    group = parser.add_argument_group("which budget")
 
-    add = parser.add_argument_group("which budget").add_argument
+    def add(option: BudgetOption | None, *flags: str, help: str, **details: Any) -> None:
+        group.add_argument(*flags, help=help if option in shown else argparse.SUPPRESS, **details)
+
+    agent_help = "an agent's file or name (default: the project's only agent)"
+    add("agent", "-a", "--agent", metavar="PATH|NAME", help=agent_help)
+    runtime_help = f"{', '.join(runtime_names())} (default: the one that the project uses)"
+    add("runtime", "--runtime", choices=runtime_names(), metavar="NAME", help=runtime_help)
     add(
-        "-a",
-        "--agent",
-        metavar="PATH|NAME",
-        help="an agent's file or name (default: the project's only agent)",
-    )
-    inferred = help_for(None, "default: that of the file, else " + DEFAULT_RUNTIME)
-    default = None if only == DEFAULT_RUNTIME else only
-    add("--runtime", choices=runtime_names(), default=default, help=inferred)
-    add(
+        "set",
         "--set",
         action="append",
         default=[],
@@ -38,11 +44,11 @@ def add_selection(
     )
     for name, runtime in runtimes().items():
         for flag in runtime.flags:
-            text = help_for(name, flag.help)
-            add(f"--{flag.name}", metavar=flag.metavar, choices=flag.choices, help=text)
+            topic = flag.topic if only in (None, name) else None
+            add(topic, f"--{flag.name}", metavar=flag.metavar, choices=flag.choices, help=flag.help)
     if scope:
         scopes = dict.fromkeys(each for runtime in runtimes().values() for each in runtime.scopes)
-        add("--scope", choices=list(scopes), help="which of the runtime's files to change")
+        add("scope", "--scope", choices=list(scopes), help="which of the runtime's files to change")
 
 
 def selection_of(args: argparse.Namespace) -> Selection:
@@ -65,6 +71,16 @@ def selected_budget(args: argparse.Namespace, *, quiet: bool = False) -> Budget:
     if not (quiet or args.runtime or args.agent or budget.name) and (used := _runtimes_here()):
         default = runtimes()[DEFAULT_RUNTIME].title
         tell("note", f"this is {default}'s budget; for this folder's add --runtime {listing(used)}")
+    return budget
+
+
+def budget_for_command(args: argparse.Namespace, runtime: str) -> Budget:
+    """Open the budget for one runtime's own command. A file or name after -a may choose another."""
+    selection = selection_of(args)
+    if not selection.runtime and not (selection.agent and runtime == DEFAULT_RUNTIME):
+        selection = selection._replace(runtime=runtime)
+    budget = open_budget(selection).raise_if_invalid()
+    tell_remarks(budget)
     return budget
 
 

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
-from budgetlint.cli.console import tell
 from budgetlint.cli.selection import selection_of
 from budgetlint.core.budget import Budget
 from budgetlint.core.config.units import parse_size
+from budgetlint.core.console import tell
 from budgetlint.core.output.options import OutputOptions, output_options
 from budgetlint.core.wording import printable, quote
 from budgetlint.enforce.project_budget import budget_to_enforce

@@ -1,4 +1,7 @@
-"""Checks a sub-agent's reply against the Return Protocol that it was given."""
+"""Checks a sub-agent's reply against the Return Protocol that it was given.
+
+A runtime with the ability `contract` defines `contract_of(budget) -> Contract` in contract.py.
+"""
 
 import re
 from collections import deque

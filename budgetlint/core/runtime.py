@@ -10,7 +10,7 @@ from budgetlint.core.workspace import Workspace
 if TYPE_CHECKING:
     from budgetlint.core.budget import Budget
 
-Ability = Literal["handshake", "serving", "suggestion", "transcripts"]
+Ability = Literal["contract", "handshake", "serving", "suggestion", "transcripts"]
 """The name of a module in the runtime's folder. The module of that name in `core` says what
 it must define."""
 
@@ -22,8 +22,8 @@ class Flag(NamedTuple):
     help: str
     metavar: str | None = None
     choices: Sequence[str] | None = None
-    ignored_elsewhere: bool = False
-    """Whether it is let pass under other runtimes, rather than refused."""
+    topic: Literal["files", "counting"] = "files"
+    """It chooses the files to read, or only how tokens count. Other runtimes ignore the latter."""
 
 
 class Runtime(NamedTuple):
@@ -36,6 +36,8 @@ class Runtime(NamedTuple):
     """What `--scope` takes: the files that `budget config set` can change."""
     flags: Sequence[Flag] = ()
     abilities: Sequence[Ability] = ()
+    commands: Sequence[str] = ()
+    """The modules in its `commands/` folder. `core/command.py` describes them."""
     markers: Sequence[str] = ()
     """Files or folders, relative to a repository's root, that show that it uses this runtime."""
     shell_variable: str | None = None

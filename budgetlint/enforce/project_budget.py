@@ -121,7 +121,7 @@ def _within_both(one: OutputLimits, other: OutputLimits) -> OutputLimits:
 
 def _tolerated_flags() -> set[str]:
     flags = (flag for runtime in runtimes().values() for flag in runtime.flags)
-    return {flag.name for flag in flags if flag.ignored_elsewhere}
+    return {flag.name for flag in flags if flag.topic == "counting"}
 
 
 def _accepting_assignments(selection: Selection, workspace: Workspace) -> Budget:

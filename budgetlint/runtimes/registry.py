@@ -133,5 +133,5 @@ def _refuse_foreign_options(selection: "Selection", chosen: Runtime) -> None:
     own = {flag.name for flag in chosen.flags}
     for other in runtimes().values():
         for flag in other.flags:
-            if flag.name in selection.flags.keys() - own and not flag.ignored_elsewhere:
+            if flag.name in selection.flags.keys() - own and flag.topic == "files":
                 raise UsageError(f"--{flag.name} is for {other.title}, not {chosen.title}")

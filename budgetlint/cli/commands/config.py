@@ -12,13 +12,12 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from budgetlint.cli.actions import add_actions, run_action
-from budgetlint.cli.changes import announce
-from budgetlint.cli.console import print_json, tell
 from budgetlint.cli.parser import completes
-from budgetlint.cli.selection import selected_budget, selection_of
+from budgetlint.cli.selection import add_selection, selected_budget, selection_of
 from budgetlint.core.budget import Budget, Selection
+from budgetlint.core.command import add_actions, run_action
 from budgetlint.core.config.layers import Layer, Setting, full_name
+from budgetlint.core.console import announce, print_json, tell
 from budgetlint.core.errors import BudgetError, UnknownField, UsageError
 from budgetlint.core.wording import printable, quote
 from budgetlint.runtimes.registry import DEFAULT_RUNTIME, open_budget, runtime_names
@@ -27,7 +26,11 @@ _FIELD = "a dotted name; its block may be left out"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parsers = add_actions(parser, scope=True, get=_get, set=_set, reset=_reset, path=_path)
+    parsers = add_actions(parser, get=_get, set=_set, reset=_reset, path=_path)
+    for name, action in parsers.items():
+        add_selection(
+            action, ["agent", "runtime", "files", "set" if name == "get" else "scope"], scope=True
+        )
     get = parsers["get"].add_argument
     completes(get("field", nargs="?", metavar="FIELD", help=_FIELD), _fields)
     get("--tool", metavar="NAME", help="the values that apply to this tool")

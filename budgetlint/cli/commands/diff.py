@@ -15,7 +15,6 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from budgetlint.cli.console import print_json, tell
 from budgetlint.cli.report_blocks import (
     Block,
     Code,
@@ -26,6 +25,7 @@ from budgetlint.cli.report_blocks import (
     short_code,
 )
 from budgetlint.core.config.layers import Setting
+from budgetlint.core.console import print_json, tell
 from budgetlint.core.syntax.source import relative_path
 from budgetlint.core.wording import count, quote
 from budgetlint.runtimes.registry import runtimes

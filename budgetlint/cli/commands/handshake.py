@@ -13,8 +13,8 @@ examples:
 import argparse
 import os
 
-from budgetlint.cli.console import print_json, tell
 from budgetlint.cli.selection import add_selection, selected_budget, selection_of
+from budgetlint.core.console import print_json, tell
 from budgetlint.core.wording import printable
 from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes, runtimes_with
 

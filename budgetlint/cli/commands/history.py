@@ -37,8 +37,8 @@ from functools import partial
 from typing import Any
 
 from budgetlint.cli.chat_file import read_messages
-from budgetlint.cli.console import open_input, print_json, tell
 from budgetlint.cli.selection import add_selection, selected_budget
+from budgetlint.core.console import open_input, print_json, tell
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.wording import count, printable
 from budgetlint.runtimes.omnicore.history.cuts import CountedMessage, HistoryLayer, total_tokens

@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     if args.action is None:
         return answer_event()
 
-    from budgetlint.cli.changes import announce
+    from budgetlint.core.console import announce
     from budgetlint.enforce.hooks import install, uninstall
 
     if args.action == "uninstall":
@@ -64,7 +64,7 @@ def answer_event() -> int:
             raise BudgetError("expected an event on standard input; see `budget hook --help`")
         sys.stdout.write(answer(sys.stdin.buffer.read()))
     except Exception as error:  # even a fault of ours must not get in the session's way
-        from budgetlint.cli.console import tell
+        from budgetlint.core.console import tell
 
         reason = str(error) if isinstance(error, BudgetError | OSError) else repr(error)
         tell("error", f"budget hook changed nothing: {reason}")

@@ -16,7 +16,6 @@ examples:
 
 import argparse
 
-from budgetlint.cli.console import open_input, print_json
 from budgetlint.cli.selection import add_selection, selected_budget, tell_remarks
 from budgetlint.cli.tool_output import (
     add_cut_options,
@@ -25,6 +24,7 @@ from budgetlint.cli.tool_output import (
     print_output,
     project_output_options,
 )
+from budgetlint.core.console import open_input, print_json
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.output.account import ShapingReport
 from budgetlint.core.output.spool import reading

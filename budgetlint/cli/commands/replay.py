@@ -30,10 +30,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from budgetlint.cli.console import print_json, tell, wants_colour
 from budgetlint.cli.selection import add_selection, selected_budget, selection_of
 from budgetlint.cli.tool_output import add_cut_options
 from budgetlint.core.budget import Budget
+from budgetlint.core.console import print_json, tell, wants_colour
 from budgetlint.core.errors import UnknownField, UsageError
 from budgetlint.core.files import write_atomically
 from budgetlint.core.wording import count

@@ -15,7 +15,6 @@ import sys
 from functools import partial
 from importlib.util import find_spec
 
-from budgetlint.cli.console import tell
 from budgetlint.cli.selection import add_selection, tell_remarks
 from budgetlint.cli.tool_output import (
     add_command,
@@ -24,6 +23,7 @@ from budgetlint.cli.tool_output import (
     enforced_budget,
     project_output_options,
 )
+from budgetlint.core.console import tell
 from budgetlint.core.errors import UsageError, missing_extra
 
 

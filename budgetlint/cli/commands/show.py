@@ -14,8 +14,8 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from budgetlint.cli.console import print_json, tell
 from budgetlint.cli.report_blocks import Block, Code, Table, add_formats, print_blocks, short_code
+from budgetlint.core.console import print_json, tell
 from budgetlint.core.errors import UsageError
 from budgetlint.core.syntax.source import display_path, relative_path
 from budgetlint.core.walk import repository_of, walk

@@ -19,12 +19,11 @@ from datetime import UTC, datetime
 from functools import partial
 from itertools import chain, islice
 
-from budgetlint.cli.actions import add_actions, run_action
-from budgetlint.cli.console import print_json, tell
-from budgetlint.cli.selection import selected_budget
-from budgetlint.cli.table import print_table
+from budgetlint.cli.selection import add_selection, selected_budget
 from budgetlint.cli.tool_output import print_output, size_argument
+from budgetlint.core.command import add_actions, run_action
 from budgetlint.core.config.units import NANOSECONDS, format_size, parse_duration
+from budgetlint.core.console import print_json, print_table, tell
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.output.cache_store import all_stores, earlier_store, project_stores
 from budgetlint.core.output.lines import last_lines_span, line_span
@@ -45,6 +44,8 @@ from budgetlint.runtimes.registry import runtimes
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parsers = add_actions(parser, list=_list, read=_read, tail=_tail, search=_search, gc=_gc)
+    for action in parsers.values():
+        add_selection(action, ["agent", "runtime"])
     for name in ("read", "tail", "search"):
         parsers[name].add_argument("reference", metavar="ID", help="an id, a URI or a path")
     for name in ("read", "tail"):

@@ -13,7 +13,7 @@ from budgetlint.core.config.layers import Layer, Setting, defaults, stack
 from budgetlint.core.config.schema import load_schema
 from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.config.units import format_go_duration, parse_go_duration
-from budgetlint.core.errors import BudgetError
+from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.output.tokens import CLAUDE
 from budgetlint.core.syntax.source import Source, relative_path
 from budgetlint.core.syntax.tree import KeyPath
@@ -63,6 +63,15 @@ AbbyfileBudget = Budget[AgentFiles]
 
 def open_budget(selection: Selection, workspace: Workspace) -> AbbyfileBudget:
     return Budget(SPEC, selection, workspace)
+
+
+def require_abbyfile(budget: Budget) -> AbbyfileBudget:
+    if budget.spec is not SPEC:
+        raise UsageError(
+            f"this command is for Abbyfile, not {budget.runtime}. Name an Abbyfile agent with -a, "
+            "or convert a plain sub-agent with `budget init`"
+        )
+    return budget
 
 
 def of_agent(

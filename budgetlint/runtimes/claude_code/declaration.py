@@ -9,7 +9,7 @@ RUNTIME = Runtime(
     "Claude Code",
     FILE_TYPES,
     scopes=SCOPES,
-    abilities=["handshake", "suggestion", "transcripts"],
+    abilities=["contract", "handshake", "suggestion", "transcripts"],
     markers=[".claude", "CLAUDE.md", ".claude-plugin"],
     shell_variable="CLAUDECODE",
     has_agent=has_agent,

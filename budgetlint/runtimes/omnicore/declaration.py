@@ -4,7 +4,7 @@ from budgetlint.core.runtime import Flag, Runtime
 from budgetlint.runtimes.omnicore.file_types import FILE_TYPES
 
 _TOKENS = Flag(
-    "tokens", "how OmniCoreAgent counts tokens", choices=["words", "cl100k"], ignored_elsewhere=True
+    "tokens", "how OmniCoreAgent counts tokens", choices=["words", "cl100k"], topic="counting"
 )
 
 RUNTIME = Runtime("OmniCoreAgent", FILE_TYPES, flags=[_TOKENS], abilities=["suggestion"])

@@ -1,14 +1,12 @@
 """The Claude Code sub-agent file that `abby build --subagent` emits."""
 
-from budgetlint.core.contract import Contract
 from budgetlint.core.errors import UsageError
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.abbyfile.budget import AbbyfileBudget
+from budgetlint.runtimes.abbyfile.contract import contract_of
 from budgetlint.runtimes.abbyfile.files.agent import Agent
-from budgetlint.runtimes.abbyfile.resolve import Resolution
 from budgetlint.runtimes.abbyfile.tools import BUILT_IN, MEMORY_TOOLS
 
-_SUMMARY_LINES = "context_budget.summary_lines"
 _PROTOCOL = """\
 ## Return Protocol
 You run in an isolated context window. When you finish, return ONLY:
@@ -25,15 +23,6 @@ _FIELDS = """\
    never shorten or drop one. Write `none` when a field does not apply.
 """
 _OR_MEMORY = ", or a memory key the caller can fetch with memory_read"
-
-
-def contract_of(budget: AbbyfileBudget) -> Contract:
-    """The agent's contract as it was built: config.yaml plays no part, but `--set` does."""
-    setting = budget.settings()[_SUMMARY_LINES]
-    if setting.origin != "command_line":
-        setting = Resolution(budget.state.agent).compiled[_SUMMARY_LINES]
-    fields = budget.state.agent.return_fields if budget.state.agent else []
-    return Contract(setting.value or setting.field.default, tuple(name for name, _ in fields))
 
 
 def render(budget: AbbyfileBudget, version: str) -> str:

@@ -15,20 +15,21 @@ import os
 import sys
 from pathlib import Path
 
-from budgetlint.cli.abbyfile import selected_abbyfile
-from budgetlint.cli.console import tell
-from budgetlint.cli.selection import add_selection
+from budgetlint.core.command import OpenBudget
+from budgetlint.core.console import tell
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.files import change_file
 from budgetlint.core.syntax.diffs import unified_diff
 from budgetlint.core.syntax.source import BOM, Source, relative_path
 from budgetlint.core.wording import printable, quote
 from budgetlint.core.workspace import Workspace
+from budgetlint.runtimes.abbyfile.budget import require_abbyfile
 from budgetlint.runtimes.abbyfile.files.manifest import FIRST_VERSION
 from budgetlint.runtimes.abbyfile.frontmatter.generated import marked_version
 from budgetlint.runtimes.abbyfile.project import subagent_file
 from budgetlint.runtimes.abbyfile.subagent.emit import render
 
+BUDGET_OPTIONS = ("agent", "set")
 _NATIVE_TOOLS = "the agent's caps reach Claude Code's own tools only after `budget hook install`"
 
 
@@ -46,11 +47,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: .claude/agents/NAME.md, beside the manifest if there is one; - is stdout",
     )
     add("--check", action="store_true", help="write nothing; fail with a diff if it is stale")
-    add_selection(parser, only="abbyfile")
 
 
-def run(args: argparse.Namespace) -> int:
-    budget = selected_abbyfile(args)
+def run(args: argparse.Namespace, open_budget: OpenBudget) -> int:
+    budget = require_abbyfile(open_budget())
     if not budget.state.agent or budget.name is None:
         raise UsageError("a sub-agent is made from an agent's file. Name one with -a")
     if args.check and args.output == "-":

@@ -24,10 +24,10 @@ import os
 import sys
 from pathlib import Path
 
-from budgetlint.cli.abbyfile import as_abbyfile
-from budgetlint.cli.console import open_input, print_json, tell
-from budgetlint.cli.selection import add_selection, selected_budget
+from budgetlint.core.budget import Budget
+from budgetlint.core.command import OpenBudget
 from budgetlint.core.config.document import unreadable
+from budgetlint.core.console import open_input, print_json, tell
 from budgetlint.core.contract import (
     Contract,
     Verdict,
@@ -40,20 +40,19 @@ from budgetlint.core.wording import count, quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.abbyfile.frontmatter.delimiters import looks_like_agent
 from budgetlint.runtimes.abbyfile.frontmatter.generated import marked_version
-from budgetlint.runtimes.abbyfile.subagent.emit import contract_of
-from budgetlint.runtimes.claude_code.agents.budget import Subagent, SubagentBudget
+from budgetlint.runtimes.registry import ability_of
 
+BUDGET_OPTIONS = ("agent", "set")
 _NO_CAP = sys.maxsize
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default="-", metavar="REPLY_FILE", help="default: stdin")
     parser.add_argument("--json", action="store_true", help="print JSON")
-    add_selection(parser, only="abbyfile")
 
 
-def run(args: argparse.Namespace) -> int:
-    contract = _emitted_contract(args) or _agent_contract(args)
+def run(args: argparse.Namespace, open_budget: OpenBudget) -> int:
+    contract = _emitted_contract(args) or _agent_contract(open_budget())
     verdict = check_reply(_read_reply(args.file), contract)
     if args.json:
         print_json(_as_json(verdict))
@@ -88,27 +87,11 @@ def _emitted_contract(args: argparse.Namespace) -> Contract | None:
     return contract
 
 
-def _agent_contract(args: argparse.Namespace) -> Contract:
-    budget = selected_budget(args)
-    if isinstance(budget.state, Subagent):
-        return _subagent_contract(budget)
-    budget = as_abbyfile(budget)
+def _agent_contract(budget: Budget) -> Contract:
+    contract: Contract = ability_of(budget.runtime, "contract").contract_of(budget)
     if not budget.name:
         tell("warning", "there is no agent here, so no field is required. Name one with -a")
-    return contract_of(budget)
-
-
-def _subagent_contract(budget: SubagentBudget) -> Contract:
-    """A plain sub-agent's contract, as the hook applies it: only what is written counts."""
-    lines = budget.settings()["context_budget.summary_lines"].value
-    fields = tuple(name for name, _ in budget.state.definition.return_fields)
-    if lines or fields:
-        return Contract(lines or _NO_CAP, fields)
-    if in_prompt := read_contract(budget.state.source.text):
-        return in_prompt
-    raise UsageError(
-        f"{quote(budget.state.name)} has no `return_contract` or `summary_lines`. Add one"
-    )
+    return contract
 
 
 def _read_reply(name: str) -> str:

@@ -8,17 +8,18 @@ examples:
 import argparse
 import time
 
-from budgetlint.cli.abbyfile import selected_abbyfile
-from budgetlint.cli.actions import add_actions, run_action
-from budgetlint.cli.console import print_json, tell
-from budgetlint.cli.table import print_table
+from budgetlint.core.command import OpenBudget, add_actions, run_action
+from budgetlint.core.console import print_json, print_table, tell
 from budgetlint.core.errors import UsageError
 from budgetlint.core.wording import count, printable
+from budgetlint.runtimes.abbyfile.budget import require_abbyfile
 from budgetlint.runtimes.abbyfile.output.spills import MemorySink
+
+BUDGET_OPTIONS = ("agent", "set", "files")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parsers = add_actions(parser, only="abbyfile", status=_status, gc=_gc)
+    parsers = add_actions(parser, status=_status, gc=_gc)
     parsers["status"].add_argument("--json", action="store_true", help="print one object")
     parsers["gc"].add_argument("--dry-run", action="store_true", help="only list what would go")
 
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 run = run_action
 
 
-def _status(args: argparse.Namespace) -> int:
+def _status(args: argparse.Namespace, open_budget: OpenBudget) -> int:
     """Show the use of each of memory_limits, and the spills' share of it.
 
     --json gives limit (null for none), used and spills for each.
@@ -34,7 +35,7 @@ def _status(args: argparse.Namespace) -> int:
     example:
       budget memory status -a reviewer
     """
-    sink = _selected_sink(args)
+    sink = _selected_sink(open_budget)
     usage = sink.usage(time.time())
     if args.json:
         print_json({name: use._asdict() for name, use in usage.items()})
@@ -49,13 +50,13 @@ def _status(args: argparse.Namespace) -> int:
     return 0
 
 
-def _gc(args: argparse.Namespace) -> int:
+def _gc(args: argparse.Namespace, open_budget: OpenBudget) -> int:
     """Remove every key that has outlived its TTL, the agent's own too, as the runtime does.
 
     example:
       budget memory gc --dry-run
     """
-    memory = _selected_sink(args).memory
+    memory = _selected_sink(open_budget).memory
     keys = memory.expired_keys(time.time())
     for key in keys:
         if not args.dry_run:
@@ -67,8 +68,8 @@ def _gc(args: argparse.Namespace) -> int:
     return 0
 
 
-def _selected_sink(args: argparse.Namespace) -> MemorySink:
-    budget = selected_abbyfile(args)
+def _selected_sink(open_budget: OpenBudget) -> MemorySink:
+    budget = require_abbyfile(open_budget())
     if budget.state.agent and not budget.state.agent.memory:
         tell("note", "this agent has no `memory`, so it spills to files; see `budget spill list`")
     for store in budget.stores():

@@ -1,14 +1,17 @@
-"""Input and output for both commands: streams, colour, JSON, and errors as messages."""
+"""Input and output for both commands: streams, colour, JSON, tables, and errors as messages."""
 
 import io
 import json
 import os
 import sys
-from collections.abc import Callable
-from typing import BinaryIO, TextIO
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 from budgetlint.core.errors import BudgetError, UsageError, describe
 from budgetlint.core.wording import printable
+
+if TYPE_CHECKING:
+    from budgetlint.core.budget import Change
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -32,6 +35,26 @@ def print_json(value: object, *, indent: int | None = 2) -> None:
         finite = json.loads(json.dumps(value), parse_constant=lambda name: None)
         text = json.dumps(finite, indent=indent)
     print(text)
+
+
+def aligned(rows: Sequence[Sequence[str]], pad: Callable[[str, int], str] = str.ljust) -> list[str]:
+    """The rows as lines of aligned columns. `pad` applies to every column but the first."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join([row[0].ljust(first), *map(pad, row[1:], widths)]).rstrip() for row in rows]
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    print("\n".join(aligned(rows)))
+
+
+def announce(change: "Change") -> int:
+    """Tell the user what a command changed in a file."""
+    for line in change.lines:
+        print(printable(line), flush=True)
+    for label, messages in (("warning", change.warnings), ("note", change.notes)):
+        for message in messages:
+            tell(label, message)
+    return 0
 
 
 def open_input(name: str) -> BinaryIO:

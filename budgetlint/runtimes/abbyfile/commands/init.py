@@ -12,9 +12,10 @@ import argparse
 import os
 from pathlib import Path
 
-from budgetlint.cli.console import tell
+from budgetlint.core.command import OpenBudget
 from budgetlint.core.config.schema import load_schema
 from budgetlint.core.config.values import parse_argument
+from budgetlint.core.console import tell
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.files import change_file
 from budgetlint.core.syntax.source import Source, display_path
@@ -23,6 +24,8 @@ from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.abbyfile.project import manifest_path, place_for, subagent_file
 from budgetlint.runtimes.abbyfile.starter import converted, new_agent
 
+BUDGET_OPTIONS = ()
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -30,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, metavar="FILE", help="default: agents/NAME.md")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace, open_budget: OpenBudget) -> int:
     if args.output and args.output.suffix.lower() != ".md":
         raise UsageError(f"-o takes the name of a .md file, not {quote(str(args.output))}")
     workspace, original = Workspace(), absolute(args.origin)
