@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.file_type import FileType
 from budgetlint.core.files import change_file
-from budgetlint.core.findings import Finding
+from budgetlint.core.findings import Edit, Finding
 from budgetlint.core.inputs import Inputs, stamp
 from budgetlint.core.syntax.source import Source, relative_path
 from budgetlint.core.workspace import Workspace, absolute, read_file
@@ -143,7 +143,7 @@ class FileChecker:
         self._record(fixed.source, kind, fixed.review)
         self.report.fixes += fixed.applied
         if fixed.applied and self.request.fixing == "diff":
-            self._add_diff(source, fixed.source, kind)
+            self._add_diff(source, fixed.source, fixed.passes, kind)
         return fixed.source
 
     def _fix_on_disk(self, source: Source, kind: FileType) -> None:
@@ -168,18 +168,20 @@ class FileChecker:
         self._record(fixed.source, kind, fixed.review)
         self.report.fixes += fixed.applied
 
-    def _add_diff(self, old: Source, new: Source, kind: FileType) -> None:
+    def _add_diff(
+        self, old: Source, new: Source, passes: Sequence[Sequence[Edit]], kind: FileType
+    ) -> None:
         from budgetlint.core.syntax.diffs import unified_diff
         from budgetlint.lint.secrets import masked_text
 
         name, masked = relative_path(old.path), (masked_text(old, kind), masked_text(new, kind))
         # Less context is better than masked context, with which the patch would not apply.
         for context in _CONTEXT_LINES:
-            patch = unified_diff(*masked, name, context)
-            if patch == unified_diff(old.text, new.text, name, context):
+            patch = unified_diff(*masked, name, context, passes)
+            if patch == unified_diff(old.text, new.text, name, context, passes):
                 break
         else:
-            patch = unified_diff(*masked, name)
+            patch = unified_diff(*masked, name, passes=passes)
             self.report.masked_diffs.append(name)
         self.report.diffs.append(patch)
 

@@ -1,6 +1,7 @@
 """Applies fixes until none is left, and never one that breaks the file."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from budgetlint.core import rules
@@ -19,11 +20,14 @@ class Fixed(NamedTuple):
     review: Review
     """The findings that remain."""
     applied: int
+    passes: Sequence[Sequence[Edit]] = ()
+    """The edits, in the order in which they were applied."""
 
 
 def fix_all(source: Source, linter: Linter, kind: FileType) -> Fixed:
     """Apply the reported findings' fixes, but none that causes a new fault, even a hidden one."""
     faults, count, seen = linter.faults(source, kind), 0, {source.text}
+    passes = []
     for _ in range(_MOST_PASSES):
         findings = linter.review(faults, source, kind).findings
         offered = [finding for finding in findings if finding.fix and finding.span.source is source]
@@ -36,10 +40,11 @@ def fix_all(source: Source, linter: Linter, kind: FileType) -> Fixed:
             if candidate.text not in seen and not _is_worse(faults, remaining, batch):
                 source, faults, count = candidate, remaining, count + len(batch)
                 seen.add(source.text)
+                passes.append(edits)
                 break
         else:
             break
-    return Fixed(source, linter.review(faults, source, kind), count)
+    return Fixed(source, linter.review(faults, source, kind), count, passes)
 
 
 def _compatible(findings: list[Finding]) -> list[Finding]:

@@ -1,19 +1,24 @@
 """Diffs that `git apply` and `patch` accept."""
 
 import re
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Sequence
 from difflib import Match, SequenceMatcher
+from itertools import accumulate
+
+from budgetlint.core.syntax.edits import Edit
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_WINDOW = 200
 
 
-def unified_diff(old: str, new: str, path: str, context: int = 3) -> str:
+def unified_diff(
+    old: str, new: str, path: str, context: int = 3, passes: Sequence[Sequence[Edit]] = ()
+) -> str:
+    """`passes` are the edits that made `new`. They spare difflib's search, which is quadratic."""
     before, after = _LINE.findall(old), _LINE.findall(new)
+    matcher = _KnownEdits(before, after, passes) if passes else SequenceMatcher(None, before, after)
     lines = [f"--- a/{path}\n", f"+++ b/{path}\n"] if old != new else []
-    for hunk in _Matcher(before, after).get_grouped_opcodes(context):
+    for hunk in matcher.get_grouped_opcodes(context):
         first, last = hunk[0], hunk[-1]
         lines.append(f"@@ -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@\n")
         for change, a_start, a_end, b_start, b_end in hunk:
@@ -31,16 +36,23 @@ def _range(start: int, end: int) -> str:
     return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
 
 
-class _Matcher(SequenceMatcher[str]):
-    """Groups changes as difflib does, without its search, which takes quadratic time."""
+class _KnownEdits(SequenceMatcher[str]):
+    """Matches the lines that the edits have left alone."""
 
-    def __init__(self, before: list[str], after: list[str]) -> None:
+    def __init__(
+        self, before: list[str], after: list[str], passes: Sequence[Sequence[Edit]]
+    ) -> None:
         super().__init__()
-        self.before, self.after = before, after
+        self.before, self.after, self.passes = before, after, passes
 
     def get_matching_blocks(self) -> list[Match]:
+        starts = _line_starts(self.before)
+        for edits in self.passes:
+            starts = _shifted(starts, sorted(edits))
         blocks: list[Match] = []
-        for a, b in self._equal_lines():
+        for offset, b in _line_starts(self.after).items():
+            if (a := starts.get(offset)) is None or self.before[a] != self.after[b]:
+                continue
             last = blocks[-1] if blocks else None
             if last and (last.a + last.size, last.b + last.size) == (a, b):
                 blocks[-1] = Match(last.a, last.b, last.size + 1)
@@ -48,44 +60,19 @@ class _Matcher(SequenceMatcher[str]):
                 blocks.append(Match(a, b, 1))
         return [*blocks, Match(len(self.before), len(self.after), 0)]
 
-    def _equal_lines(self) -> Iterator[tuple[int, int]]:
-        a = b = 0
-        for a_end, b_end in _unique_lines_in_order(self.before, self.after):
-            yield from self._between(a, a_end, b, b_end)
-            yield a_end, b_end
-            a, b = a_end + 1, b_end + 1
-        yield from self._between(a, len(self.before), b, len(self.after))
 
-    def _between(self, a: int, a_end: int, b: int, b_end: int) -> Iterator[tuple[int, int]]:
-        """Follows both texts, and after each change finds the nearest lines that agree again."""
-        while a < a_end and b < b_end:
-            if self.before[a] == self.after[b]:
-                yield a, b
-                a, b = a + 1, b + 1
-                continue
-            old, new = (
-                self.before[a : min(a + _WINDOW, a_end)],
-                self.after[b : min(b + _WINDOW, b_end)],
-            )
-            first = {line: j for j, line in reversed(list(enumerate(new)))}
-            skips = ((i, first[line]) for i, line in enumerate(old) if line in first)
-            i, j = min(skips, key=sum, default=(len(old), len(new)))
-            a, b = a + i, b + j
+def _line_starts(lines: list[str]) -> dict[int, int]:
+    """Each line's index, by its offset."""
+    return dict(zip(accumulate(map(len, lines), initial=0), range(len(lines)), strict=False))
 
 
-def _unique_lines_in_order(before: list[str], after: list[str]) -> list[tuple[int, int]]:
-    """The longest series of lines that each text has once, and in the same order."""
-    counts = Counter(before), Counter(after)
-    place = {line: b for b, line in enumerate(after) if counts[0][line] == counts[1][line] == 1}
-    ends: list[int] = []  # of the best series of each length
-    previous: dict[int, tuple[int, int | None]] = {}
-    for a, line in enumerate(before):
-        if (b := place.get(line)) is not None:
-            length = bisect_left(ends, b)
-            previous[b] = a, ends[length - 1] if length else None
-            ends[length : length + 1] = [b]
-    series, b = [], ends[-1] if ends else None
-    while b is not None:
-        series.append((previous[b][0], b))
-        b = previous[b][1]
-    return series[::-1]
+def _shifted(starts: dict[int, int], edits: list[Edit]) -> dict[int, int]:
+    """The same after the edits. A line whose start they replace is left out."""
+    ends = [edit.end for edit in edits]
+    shifts = list(accumulate((len(text) - (end - start) for start, end, text in edits), initial=0))
+    shifted = {}
+    for offset, line in starts.items():
+        done = bisect_right(ends, offset)
+        if done == len(edits) or offset < edits[done].start:
+            shifted[offset + shifts[done]] = line
+    return shifted
