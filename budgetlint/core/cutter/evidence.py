@@ -2,7 +2,6 @@
 
 import math
 import re
-import string
 from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
@@ -18,10 +17,6 @@ from budgetlint.core.output.scan import MarkedLine, marked_lines
 _LARGE_LOG = 8 * 1024**2
 _HINTS_REACH = 2 * 1024**2  # further from the end of a large log, only errors are looked for
 _MOST_GROUPS = 1500
-_FLOOD_FROM = 10_000  # groups forgotten
-_MOST_OF_A_SHAPE = 20  # new groups, in a flood
-_SHAPE_BYTES = 16
-_LETTERS = string.ascii_letters.encode() + bytes(range(128, 256))
 _EARLY_MEMBERS = 4
 _FOLDED_FROM = 50
 _ENDINGS = frozenset((signs.EXIT, signs.STEP_FAILED, signs.SUCCESS))
@@ -83,15 +78,13 @@ class Evidence:
         self.errors = 0
         self.groups: dict[bytes, Group] = {}
         self._steps = _Steps(output.lines)
-        self._forgotten = 0
-        self._shapes: Counter[tuple[signs.Sign, bytes]] = Counter()
         border = 0
         if output.size > _LARGE_LOG:
             border = output.after_newlines(1, output.size - _HINTS_REACH)
-        self._gather(marked_lines(output, range(border), 1))
-        self._forgotten = 0  # near the end, every line gets its chance
+        self._gather(marked_lines(output, range(border), 1, samples_floods=True))
         line = output.newlines + 1 - output.count_newlines(border)
-        self._gather(marked_lines(output, range(border, output.size), line, hints=True))
+        near_end = range(border, output.size)
+        self._gather(marked_lines(output, near_end, line, hints=True, samples_floods=True))
 
     @property
     def ends_in_clean_up(self) -> bool:
@@ -137,7 +130,7 @@ class Evidence:
         groups, steps = self.groups, self._steps
         for marked in lines:
             sign = marked.sign
-            self.errors += sign.is_error
+            self.errors += marked.repeats if sign.is_error else 0
             if sign in _ENDINGS:
                 steps.ends.append(marked)
             elif sign is signs.COMMAND:
@@ -149,28 +142,19 @@ class Evidence:
             if not sign.weight:
                 continue
             if group := groups.get(marked.template):
-                group.count += 1
+                group.count += marked.repeats
                 group.last = marked
                 if group.count <= _EARLY_MEMBERS:
                     group.early.append(marked)
-            elif self._forgotten < _FLOOD_FROM or self._stands_out(marked):
-                groups[marked.template] = Group([marked], marked)
+            else:
+                groups[marked.template] = Group([marked], marked, marked.repeats)
                 if len(groups) > 4 * _MOST_GROUPS:
                     self._forget_surplus()
-
-    def _stands_out(self, marked: MarkedLine) -> bool:
-        """Whether a line differs from a flood in its sign or punctuation, which is quick to see."""
-        if len(self._shapes) > _FLOOD_FROM:
-            self._shapes.clear()
-        shape = marked.sign, marked.template.translate(None, _LETTERS)[:_SHAPE_BYTES]
-        self._shapes[shape] += 1
-        return self._shapes[shape] <= _MOST_OF_A_SHAPE
 
     def _forget_surplus(self) -> None:
         """Drop surplus groups, from large families first, so that a flood hides no other error."""
         if len(self.groups) <= _MOST_GROUPS:
             return
-        self._forgotten += len(self.groups) - _MOST_GROUPS
         ranks = self._family_ranks()
 
         def order(template: bytes) -> tuple[bool, bool, int, int]:

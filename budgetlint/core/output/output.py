@@ -8,7 +8,6 @@ from typing import IO
 
 CHUNK = 64 * 1024  # stays in the processor's cache, and malloc reuses it rather than map it anew
 CONTINUATIONS = bytes(range(0x80, 0xC0))  # the bytes that never start a UTF-8 character
-_WORTH_SIMD = 4 * 1024**2
 
 
 class Output:
@@ -40,12 +39,7 @@ class Output:
         return self.newlines + (self.size > 0 and self.read(self.size - 1) != b"\n")
 
     def count_newlines(self, start: int = 0, stop: int | None = None) -> int:
-        chunks = self.chunks(start, stop)
-        if (self.size if stop is None else stop) - start < _WORTH_SIMD:
-            return sum(map(newlines_in, chunks))
-        import stringzilla  # twice as fast, and counting is nearly all of a large preview's time
-
-        return sum(stringzilla.count(chunk, b"\n") for chunk in chunks)
+        return sum(map(newlines_in, self.chunks(start, stop)))
 
     def after_newlines(self, count: int, start: int = 0, stop: int | None = None) -> int:
         """The offset just past the `count`th newline from `start`; `stop` if there are fewer."""
@@ -120,7 +114,5 @@ class FileOutput(Output):
 
 def newlines_in(chunk: bytes) -> int:
     # `count` looks at every byte, while `replace` leaps from one newline to the next with memchr.
-    # That is four times as fast on an ordinary log, and slower only where lines are very short.
-    if len(chunk) < 1024 or chunk.count(b"\n", 0, 256) > 16:
-        return chunk.count(b"\n")
+    # That is four times as fast on an ordinary log.
     return len(chunk) - len(chunk.replace(b"\n", b""))

@@ -1,23 +1,21 @@
 """Finds the lines that bear a sign of failure, in an output of any size and in fixed memory."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from budgetlint.core.output import signs
+from budgetlint.core.output.floods import samples_of
 from budgetlint.core.output.output import CHUNK, Output, newlines_in
 from budgetlint.core.output.signs import Sign, message_of, sign_of
 
 _BLOCK = 4 * CHUNK
 _PART = 400  # a line of over twice this size is judged in parts
 _REMEMBERED = 20_000
-_WORTH_HYPERSCAN = 16 * 1024**2
+_FLOOD_FROM = 20_000  # lines with a clue, before any block is sampled
+_DENSE_BLOCK = 300  # lines with a clue
 _DIGITS = b"0123456789"
 _HEX = re.compile(rb"[0-9a-f][0-9a-f-]{5,}")  # addresses, hashes and UUIDs
-
-_ClueFinder = Callable[[bytes], list[int]]
-"""Gives an offset in each clue of a block, in order."""
 
 
 class MarkedLine(NamedTuple):
@@ -28,6 +26,8 @@ class MarkedLine(NamedTuple):
     """Of the line or, in a long one, of the part with the sign."""
     sign: Sign
     template: bytes
+    repeats: int = 1
+    """How many lines it stands for, itself included, where a flood was sampled."""
 
 
 def template_of(message: bytes) -> bytes:
@@ -36,18 +36,26 @@ def template_of(message: bytes) -> bytes:
 
 
 def marked_lines(
-    output: Output, span: range, line: int, *, hints: bool = False
+    output: Output, span: range, line: int, *, hints: bool = False, samples_floods: bool = False
 ) -> Iterator[MarkedLine]:
     """The lines with a sign, numbered from `line`.
 
     Without `hints`, only errors are sure to be found.
     """
-    find_clues = _clue_finder(signs.clues(hints=hints), len(span))
+    clues = signs.compiled(signs.clues(hints=hints))
     known: dict[bytes, tuple[Sign | None, bytes]] = {}
-    last_error = 0
+    last_error = all_suspects = suspects = errors = lines = 0
     for origin, block in line_blocks(output, span):
-        counted = 0
-        for start, stop in _around(find_clues(block), block):
+        # The previous block tells what this one is like. The last one is always read in full.
+        is_dense = suspects >= _DENSE_BLOCK and all_suspects >= _FLOOD_FROM
+        if samples_floods and is_dense and origin + len(block) < span.stop:
+            places = _sampled_suspects(clues, block, roughly=4 * errors >= lines)
+        else:
+            places = _suspects(clues, block, 0, len(block))
+        counted = suspects = errors = 0
+        first_line = line
+        for start, stop, repeats in places:
+            suspects += repeats
             text = block[start:stop]
             key = text.translate(None, _DIGITS)
             verdict = known.get(key)
@@ -60,10 +68,13 @@ def marked_lines(
             if sign := verdict[0]:
                 line += newlines_in(block[counted:start])
                 counted = start
+                errors += repeats if sign.is_error else 0
                 if line != last_error:  # a long line counts once, however many parts show errors
                     last_error = line if sign.is_error else 0
-                    yield MarkedLine(line, origin + start, sign, verdict[1])
+                    yield MarkedLine(line, origin + start, sign, verdict[1], repeats)
         line += newlines_in(block[counted:])
+        lines = line - first_line
+        all_suspects += suspects
 
 
 def line_blocks(output: Output, span: range) -> Iterator[tuple[int, bytes]]:
@@ -85,44 +96,32 @@ def _judge(text: bytes, hints: bool) -> tuple[Sign | None, bytes]:
     return sign, template_of(message) if sign and sign.weight else b""
 
 
-def _around(clues: list[int], block: bytes) -> Iterator[tuple[int, int]]:
-    """The lines that hold the clues or, of a long line, the parts."""
-    start = stop = covered = -1
-    for clue in clues:
-        if clue < covered:
-            continue
+def _suspects(
+    clues: re.Pattern[bytes], block: bytes, place: int, end: int, repeats: int = 1
+) -> Iterator[tuple[int, int, int]]:
+    """The start and stop of each line that holds a clue or, of a long line, of each such part."""
+    start = stop = -1
+    while place < end and (match := clues.search(block, place, end)):
+        clue = match.end() - 1
         if clue > stop:
             start = block.rfind(b"\n", 0, clue) + 1
             stop = block.find(b"\n", clue)
             stop = len(block) if stop < 0 else stop
         if stop - start <= 2 * _PART:
-            covered = stop
-            yield start, stop
+            place = stop + 1
+            yield start, stop, repeats
         else:
-            covered = min(clue + _PART // 2, stop)
+            place = min(clue + _PART // 2, stop + 1)
             first = start if clue - start < _PART else clue - _PART // 4
             first = max(first, block.rfind(b"\r", first, clue) + 1)  # never within a progress frame
-            yield first, min(clue + _PART * 3 // 4, stop)
+            yield first, min(clue + _PART * 3 // 4, stop), repeats
 
 
-def _clue_finder(pattern: bytes, size: int) -> _ClueFinder:
-    """A search by RE2 or, for a large output, by Hyperscan, which is faster but slow to compile."""
-    if size >= _WORTH_HYPERSCAN:
-        with suppress(ImportError):
-            return _hyperscan_finder(pattern)
-    compiled = signs.compiled(pattern)
-    return lambda block: [clue.end() - 1 for clue in compiled.finditer(block)]
-
-
-def _hyperscan_finder(pattern: bytes) -> _ClueFinder:
-    import hyperscan
-
-    database = hyperscan.Database()
-    database.compile(expressions=[pattern])
-
-    def find(block: bytes) -> list[int]:
-        found: list[int] = []
-        database.scan(block, lambda _id, _start, stop, _flags, _context: found.append(stop - 1))
-        return sorted(found)
-
-    return find
+def _sampled_suspects(
+    clues: re.Pattern[bytes], block: bytes, *, roughly: bool
+) -> Iterator[tuple[int, int, int]]:
+    samples = samples_of(block, roughly=roughly)
+    if samples is None:
+        yield from _suspects(clues, block, 0, len(block))
+    for sample in samples or ():
+        yield from _suspects(clues, block, *sample)

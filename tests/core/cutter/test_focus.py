@@ -8,6 +8,7 @@ import pytest
 
 from budgetlint.core.cutter import evidence
 from budgetlint.core.cutter.cutter import Cutter
+from budgetlint.core.output import scan
 from budgetlint.core.output.output import Output
 from tests.core.cutter.support import filler, focus
 
@@ -142,10 +143,8 @@ def test_a_repeated_error_is_shown_once_with_its_count_and_hides_no_other(option
     assert "2,999 error lines did not fit" in text
 
 
-@pytest.mark.parametrize("flood_from", [100, 10_000])
-def test_a_flood_of_different_errors_takes_fixed_memory_and_hides_no_other(flood_from, monkeypatch):
+def test_a_flood_of_different_errors_takes_fixed_memory_and_hides_no_other(monkeypatch):
     monkeypatch.setattr(evidence, "_MOST_GROUPS", 50)
-    monkeypatch.setattr(evidence, "_FLOOD_FROM", flood_from)
     chance = random.Random(0)
     lines = [f"a.c:1: error: no member '{words(chance)}'\n" for _ in range(2000)]
     lines.insert(700, "b.c:1: error: unknown type name 'money'\n")
@@ -153,6 +152,29 @@ def test_a_flood_of_different_errors_takes_fixed_memory_and_hides_no_other(flood
     assert found.errors == 2001
     assert len(found.groups) <= 200
     assert lines[700] in focus("".join(lines)).text
+
+
+@pytest.mark.parametrize(
+    "flood",
+    [
+        lambda chance: f"error: job {chance.randrange(9999)} was lost",
+        lambda chance: f"error: {words(chance)}",
+        lambda chance: "error: " + "".join(chance.choices("gH/. -", k=30)),
+    ],
+    ids=["numbers", "words", "punctuation"],
+)
+def test_a_flood_is_sampled_but_counted_and_hides_no_other_error(flood, monkeypatch):
+    monkeypatch.setattr(scan, "_BLOCK", 32_000)
+    monkeypatch.setattr(scan, "_FLOOD_FROM", 500)
+    chance, rare = random.Random(0), ["Found 0 errors", "Found 3 errors", "panic: no cart"]
+    lines = [flood(chance) for _ in range(20_000)]
+    lines[9000:9000] = rare
+    output = Output("\n".join(lines))
+    marked = list(scan.marked_lines(output, range(output.size), 1, samples_floods=True))
+    assert len(marked) < 4000
+    assert all(output.count_newlines(0, each.offset) + 1 == each.line for each in marked[::50])
+    assert 20_002 <= evidence.Evidence(output).errors <= 20_003
+    assert "\npanic: no cart\n" in focus(output.read()).text
 
 
 @pytest.mark.parametrize(("megabytes", "keeps_far_hints"), [(7, True), (9, False)])

@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 
 from budgetlint.core.output import scan, signs
@@ -139,13 +137,8 @@ def test_a_count_of_zero_is_never_taken_for_another_count(counts):
     assert ["3" in line.text for line in error_lines(Output(log))] == [True] * 3
 
 
-@pytest.mark.parametrize("engine", ["re2", "hyperscan", "hyperscan is missing"])
-def test_every_engine_finds_the_same_lines_across_blocks(engine, monkeypatch):
+def test_lines_are_found_across_blocks(monkeypatch):
     monkeypatch.setattr(scan, "_BLOCK", 1000)
-    if engine != "re2":
-        monkeypatch.setattr(scan, "_WORTH_HYPERSCAN", 0)
-    if engine == "hyperscan is missing":
-        monkeypatch.setitem(sys.modules, "hyperscan", None)
     long_lines = [f"{'x' * width} error: a, error: b {'y' * 3000}" for width in range(980, 1010)]
     errors = ERRORS.split("\n") + long_lines
     found = error_lines(Output("\n".join([*errors, HARMLESS])))
