@@ -111,6 +111,17 @@ TEXT_CUT = Rule(
     bad=_SHORT_LISTING | {_SKILL: "---\ndescription: Ships a release. Use it on Mondays.\n---\n"},
     good=_SHORT_LISTING | {_SKILL: "---\ndescription: Ships a release.\n---\n"},
 )
+LARGE_START = Rule(
+    "large-start",
+    "warning",
+    "So much text at the start that the runtime itself warns",
+    "Instructions and the descriptions of sub-agents go into every request. Claude Code warns "
+    "above 40,000 characters in one file or 120,000 in all, and above 15,000 tokens of "
+    "descriptions. If the settings name a model with a 1M window, the limit is 150,000 "
+    "characters. The bad example has 2,000 lines.",
+    bad={"CLAUDE.md": "Keep functions short.\n" * 2000},
+    good={"CLAUDE.md": "Keep functions short.\n"},
+)
 _POLICY = {"budgetlint.toml": "[policy]\nmax-output-bytes = 65536\n"}
 _AGENT = "---\nname: tester\nabbyfile:\n  tools: [Read]\n{}---\n"
 OVER_POLICY = Rule(

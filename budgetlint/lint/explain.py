@@ -26,5 +26,6 @@ def _files(verdict: str, files: Mapping[str, str], shown: Mapping[str, str]) -> 
         if shown.get(name) != text:
             visible = re.sub("[\udc80-\udcff]", lambda byte: f"\\x{ord(byte[0]) & 0xFF:x}", text)
             visible = re.sub(r"(?m)^(.{80}).{40,}", r"\1…", visible.replace("\ufeff", "<U+FEFF>"))
+            visible = re.sub(r"(?m)^(.+\n)\1{9,}", r"\1…\n", visible)
             language = _LANGUAGES.get(name.rpartition(".")[2], "yaml")
             yield f"{verdict}, `{name}`:\n\n```{language}\n{visible}```"

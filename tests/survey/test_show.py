@@ -72,7 +72,7 @@ def test_with_nothing_set_it_gives_the_defaults_and_the_next_step(project, show)
     assert (
         "To set one: `budget config set bashOutputMaxChars VALUE --runtime claude-code`" in printed
     )
-    assert "Claude Code 1,000 CLAUDE.md" in printed
+    assert "Claude Code 445 CLAUDE.md" in printed
 
 
 def test_a_broken_file_is_named(project, show):

@@ -1,41 +1,84 @@
 """Show what a session or an agent loads before its first word.
 
---json prints loaded (each text's role, path, bytes, estimated_tokens and cut) and
-estimated_total_tokens. For an Abbyfile agent it prints eager, instructions, get_instructions,
-hints (null where dropped) and estimated_tokens.
+It gives the totals by kind, the largest texts with a way to shorten each, and what it could not
+measure. For Claude Code it adds the program's own part, and the settings that make it smaller.
+
+--json prints loaded (each text's role, path, name, bytes, estimated_tokens and cut),
+estimated_total_tokens, repository_tokens, totals, unmeasured, built_in_bytes, savings and plugins.
+For an Abbyfile agent it prints eager, instructions, get_instructions, hints (null where dropped)
+and estimated_tokens.
 
 examples:
-  budget handshake --runtime claude-code
+  budget handshake
+  budget handshake --runtime codex --all
   budget handshake -a reviewer.md
-  budget handshake --set eager_instructions=true --json
+  budget handshake --set disableWorkflows=true --json
 """
 
 import argparse
 import os
+from importlib.util import find_spec
+from pathlib import Path
 
+from budgetlint.cli.handshake_report import StartReport
 from budgetlint.cli.selection import add_selection, selected_budget, selection_of
 from budgetlint.core.console import print_json, tell
-from budgetlint.core.wording import printable
+from budgetlint.core.errors import BudgetError, missing_extra
+from budgetlint.core.handshake import Handshake, OwnReport
+from budgetlint.core.wording import printable, quote
+from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes, runtimes_with
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--all", action="store_true", help="list every text, not only the largest")
+    parser.add_argument(
+        "--start-servers",
+        action="store_true",
+        help="run the MCP servers that the settings name, to measure them. Only use it on a "
+        "project that you trust",
+    )
     add_selection(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     if not (args.runtime or args.agent):
         args.runtime = _only_runtime_here(args)
-    handshake = handshake_of(selected_budget(args))
+    budget = selected_budget(args)
+    handshake = handshake_of(budget)
+    if args.start_servers and handshake.servers:
+        handshake = _with_servers_measured(handshake)
     for label, messages in (("note", handshake.notes), ("warning", handshake.warnings)):
         for message in messages:
             tell(label, message)
+    report = handshake.own_report
+    if report is None:
+        who = f"the agent {quote(budget.name)}" if budget.name else runtimes()[budget.runtime].title
+        start = StartReport(handshake, who, _repository_tokens(args), lists_all=args.all)
+        report = OwnReport(start.lines(), start.as_json())
     if args.json:
-        print_json(handshake.as_json())
+        print_json(report.json)
     else:
-        print(*map(printable, handshake.lines()), sep="\n")
+        print(*map(printable, report.lines), sep="\n")
     return 0
+
+
+def _with_servers_measured(handshake: Handshake) -> Handshake:
+    if not find_spec("mcp"):
+        raise missing_extra("mcp", "--start-servers")
+    from budgetlint.enforce.server_sizes import with_servers_measured
+
+    return with_servers_measured(handshake, Path.cwd())
+
+
+def _repository_tokens(args: argparse.Namespace) -> int | None:
+    """Return the figure of `budget show` and the policy, which leave out this user's own files."""
+    try:
+        budget = open_budget(selection_of(args), Workspace(repository_only=True))
+        return handshake_of(budget).tokens
+    except (BudgetError, OSError):  # the agent or the profile is this user's own
+        return None
 
 
 def _only_runtime_here(args: argparse.Namespace) -> str | None:

@@ -1,26 +1,44 @@
-"""What a Claude Code session, or one sub-agent, loads of the user's files before its first word."""
+"""What a Claude Code session, or one sub-agent, loads before its first word."""
 
-from collections.abc import Iterator
-from itertools import chain
-from pathlib import Path
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
 
+from budgetlint.core import rules
 from budgetlint.core.budget import Budget
-from budgetlint.core.handshake import Handshake, LoadedText
+from budgetlint.core.findings import Finding
+from budgetlint.core.handshake import Handshake, LoadedText, Server, start_problem
+from budgetlint.core.output.tokens import estimate_tokens
 from budgetlint.core.syntax.source import Source
-from budgetlint.core.wording import quote
-from budgetlint.runtimes.claude_code.agents import lookup
+from budgetlint.core.wording import count, quote
 from budgetlint.runtimes.claude_code.agents.budget import Subagent, SubagentBudget
-from budgetlint.runtimes.claude_code.agents.budget_checks import memory_turned_off_by
-from budgetlint.runtimes.claude_code.agents.definition import MOST_SKILLS, Definition
-from budgetlint.runtimes.claude_code.plugins import Plugin, installed_plugins
+from budgetlint.runtimes.claude_code.agents.definition import MOST_SKILLS
+from budgetlint.runtimes.claude_code.plugins import Plugin, installed_plugins, plugins_declared_in
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
-from budgetlint.runtimes.claude_code.startup import memory
+from budgetlint.runtimes.claude_code.startup import memory, unmeasured
+from budgetlint.runtimes.claude_code.startup.agent_listing import agent_listing
+from budgetlint.runtimes.claude_code.startup.built_in import built_in_part
 from budgetlint.runtimes.claude_code.startup.instructions import LoadedInstructions
-from budgetlint.runtimes.claude_code.startup.skills import skill_listing, skills_of
+from budgetlint.runtimes.claude_code.startup.markdown import BLANKS, body_offset, fields_of
+from budgetlint.runtimes.claude_code.startup.session import (
+    SessionSettings,
+    files_in_effect,
+    value_at,
+)
+from budgetlint.runtimes.claude_code.startup.skills import SkillListing, plugin_skills, skills_of
 
 _DESCRIPTIONS_WARNED_ABOVE_TOKENS = 15_000
-_NOT_COUNTED = "Claude Code's own prompt, its tools' definitions and MCP servers are not counted"
+_REMEDIES = {
+    "instructions": "Move what only some tasks need to a skill, or to a rule with `paths`",
+    "import": "Remove the `@`: the model then reads the file only when it needs it",
+    "rule": "Give it `paths`, so that it loads only with the files that it is about",
+    "memory": "Keep it as a short index, and move details to files beside it",
+    "skill listing": "Shorten its description, or add `disable-model-invocation: true`",
+    "agent description": "Shorten its description, and move examples to the prompt",
+    "preloaded skill": "Take it out of `skills`: the sub-agent can load it when it needs it",
+    "MCP server": "Remove the server, or its `alwaysLoad`, or deny the tools that you never use",
+}
 
 
 def handshake_of(budget: Budget) -> Handshake:
@@ -29,74 +47,190 @@ def handshake_of(budget: Budget) -> Handshake:
     return _of_session(budget)
 
 
-def _of_session(session: ClaudeCodeBudget) -> Handshake:
-    files, settings = WorkspaceFiles(session.workspace), session.settings()
-    start = session.folder
-    instructions = LoadedInstructions(session, start)
-    plugins = _enabled_plugins(session, files)
-    listing, warnings = skill_listing(skills_of(str(start), plugins, files).values(), settings)
-    descriptions = list(_descriptions(str(start), plugins, files))
-    if (tokens := Handshake(descriptions).tokens) > _DESCRIPTIONS_WARNED_ABOVE_TOKENS:
-        warnings.append(
-            f"the sub-agents' descriptions take about {tokens:,} tokens. Claude Code warns above "
-            f"{_DESCRIPTIONS_WARNED_ABOVE_TOKENS:,}, and cuts none"
+class _Session:
+    """What a session and its sub-agents share."""
+
+    def __init__(self, budget: ClaudeCodeBudget) -> None:
+        self.budget, self.start = budget, budget.folder
+        self.files = WorkspaceFiles(budget.workspace)
+        self.settings = SessionSettings.of(budget)
+        self.plugins = [
+            plugin
+            for key, plugin in installed_plugins(str(self.start), self.files)
+            if self.settings.get("enabledPlugins", key)
+        ]
+
+    def instructions(self, *, managed_only: bool = False) -> LoadedInstructions:
+        state = unmeasured.user_state(self.files)
+        root = self.files.project_folders(str(self.start))[-1]
+        approval = "projects", root, "hasClaudeMdExternalIncludesApproved"
+        return LoadedInstructions(
+            self.settings,
+            self.start,
+            self.files,
+            may_leave_start=bool(state and value_at(state.data, *approval)),
+            managed_only=managed_only,
         )
-    loaded = [*instructions.loaded, *listing, *descriptions]
-    if not memory_turned_off_by(settings) and not session.workspace.repository_only:
-        chosen = settings["autoMemoryDirectory"].value
-        folder = memory.session_memory_folder(str(start), chosen, files)
-        loaded += memory.loaded_memory(folder, files)
-    return Handshake(loaded, [*instructions.notes, _NOT_COUNTED], instructions.warnings + warnings)
+
+    def memory(self) -> list[LoadedText]:
+        is_off = self.settings.switch("CLAUDE_CODE_DISABLE_CLAUDE_MDS")
+        if is_off or not self.settings.has_memory or self.files.workspace.repository_only:
+            return []
+        chosen = self.settings.get("autoMemoryDirectory")
+        folder = memory.session_memory_folder(str(self.start), chosen, self.files)
+        return memory.loaded_memory(folder, self.files)
+
+    def output_style(self) -> list[LoadedText]:
+        if not (name := self.settings.get("outputStyle")):
+            return []
+        homes = [
+            os.path.join(each, ".claude") for each in self.files.project_folders(str(self.start))
+        ]
+        for home in filter(None, [*homes, self.files.user_folder]):
+            for path in self.files.workspace.files_under(
+                self.start / home / "output-styles", ".md"
+            ):
+                text = self.files.text(str(path))
+                if fields_of(text).get("name", path.stem) == name:
+                    return [
+                        LoadedText("output style", path, text[body_offset(text) :].strip(BLANKS))
+                    ]
+        return []
+
+    def servers(self) -> list[Server]:
+        return unmeasured.session_servers(self.start, self.plugins, self.settings, self.files)
+
+    def hook_files(self) -> list[unmeasured.JsonFile]:
+        if self.settings.get("disableAllHooks"):
+            return []
+        own = [unmeasured.JsonFile(file.path, file.data) for file in files_in_effect(self.budget)]
+        return own + [part for each in self.plugins for part in _hook_files(each, self.files)]
 
 
-def _enabled_plugins(session: ClaudeCodeBudget, files: WorkspaceFiles) -> list[Plugin]:
-    enabled: dict[str, object] = {}
-    for file in session.files:
-        switches = files.json_object(str(file.path)).get("enabledPlugins")
-        enabled |= switches if isinstance(switches, dict) else {}
-    installed = installed_plugins(str(session.state.project), files)
-    return [plugin for key, plugin in installed if enabled.get(key)]
+def _hook_files(plugin: Plugin, files: WorkspaceFiles) -> list[unmeasured.JsonFile]:
+    return unmeasured.plugin_parts(plugin, "hooks", "hooks/hooks.json", files)
 
 
-def _descriptions(start: str, plugins: list[Plugin], files: WorkspaceFiles) -> Iterator[LoadedText]:
-    seen = set()
-    for name, path, text in chain(
-        lookup.own_agents(start, files), lookup.plugin_agents(plugins, files)
-    ):
-        description = Definition(Source(Path(path), text)).value("description")
-        if description and name not in seen:
-            seen.add(name)
-            yield LoadedText(
-                "agent description", Path(path), len(f"- {name}: {description}".encode())
-            )
+def _of_session(budget: ClaudeCodeBudget) -> Handshake:
+    session = _Session(budget)
+    start, settings, files = str(session.start), session.settings, session.files
+    instructions, remembered = session.instructions(), session.memory()
+    listing = SkillListing(skills_of(start, session.plugins, files).values(), settings)
+    agents = agent_listing(start, session.plugins, settings, files)
+    return Handshake(
+        [*instructions.loaded, *remembered, *listing.loaded, *agents, *session.output_style()],
+        settings.estimator,
+        notes=instructions.notes,
+        problems=[
+            *instructions.problems,
+            *_check_listing(listing),
+            *_check_agents(agents, files),
+        ],
+        remedies=_REMEDIES,
+        servers=session.servers(),
+        others=list(unmeasured.context_hooks(session.hook_files(), unmeasured.SESSION_EVENTS)),
+        built_in=built_in_part(settings, len(instructions.loaded) + len(remembered)),
+        plugins=partial(_catalogue, session),
+    )
+
+
+def _catalogue(session: _Session) -> dict[str, Handshake]:
+    offered = plugins_declared_in(str(session.start), session.files)
+    return {each.name: _of_plugin(each, session.settings, session.files) for each in offered}
+
+
+def _of_plugin(plugin: Plugin, settings: SessionSettings, files: WorkspaceFiles) -> Handshake:
+    """Return what the plugin adds to a session that has nothing else."""
+    listing = SkillListing(plugin_skills([plugin], files).values(), settings)
+    agents = agent_listing(None, [plugin], settings, files)
+    hooks = unmeasured.context_hooks(_hook_files(plugin, files), unmeasured.SESSION_EVENTS)
+    return Handshake(
+        [*listing.loaded, *agents],
+        settings.estimator,
+        problems=[*_check_listing(listing, plugin), *_check_agents(agents, files)],
+        servers=list(unmeasured.plugin_servers(plugin, settings, files)),
+        others=list(hooks),
+    )
+
+
+def _check_listing(listing: SkillListing, plugin: Plugin | None = None) -> Iterator[Finding]:
+    if not (lost := listing.undescribed):
+        return
+    owner = f"with the plugin {quote(plugin.name)} alone, " if plugin else ""
+    problem = (
+        f"{owner}the skill listing needs {listing.needed:,} characters, and Claude Code gives it "
+        f"{listing.limit:,}, so {len(lost):,} of {count(len(listing.loaded), 'skill')} and "
+        "commands reach the model as a name without a description"
+    )
+    remedy = (
+        "Shorten descriptions, add `disable-model-invocation: true` to those that only users "
+        "start, or " + ("split the plugin" if plugin else "raise `skillListingBudgetFraction`")
+    )
+    subject = f"skill-listing-{plugin.name}" if plugin else "skill-listing"
+    excess = listing.needed - listing.limit
+    yield start_problem(
+        rules.TEXT_CUT, listing.skills[0].source, problem, remedy, subject=subject, amount=excess
+    )
+
+
+def _check_agents(agents: Sequence[LoadedText], files: WorkspaceFiles) -> Iterator[Finding]:
+    tokens = estimate_tokens(sum(len(each.text) for each in agents))  # Claude Code's own rule
+    if tokens > _DESCRIPTIONS_WARNED_ABOVE_TOKENS and (path := agents[0].path):
+        problem = (
+            f"the descriptions of {count(len(agents), 'sub-agent')} take {tokens:,} tokens by "
+            f"Claude Code's count, in every request. It warns above "
+            f"{_DESCRIPTIONS_WARNED_ABOVE_TOKENS:,}"
+        )
+        remedy = "Shorten the descriptions, or remove the sub-agents that nobody uses"
+        source = Source(path, files.text(str(path)))
+        yield start_problem(
+            rules.LARGE_START, source, problem, remedy, subject="agent-listing", amount=tokens
+        )
 
 
 def _of_subagent(budget: SubagentBudget) -> Handshake:
-    session, files, own = budget.state.session, WorkspaceFiles(budget.workspace), budget.settings()
-    project = str(session.state.project)
-    instructions = LoadedInstructions(
-        session, budget.folder, managed_only=own["omitClaudeMd"].value
-    )
-    prompt = LoadedText(
-        "prompt", budget.state.source.path, len(budget.state.definition.prompt.encode())
-    )
-    loaded, warnings = [prompt, *instructions.loaded], instructions.warnings
-    if (scope := own["memory"].value) and not memory_turned_off_by(session.settings()):
-        folder = memory.agent_memory_folder(scope, budget.state.name, project, files)
-        loaded += memory.loaded_memory(folder, files)
-    names = list(dict.fromkeys(own["skills"].value or ()))
-    plugins = [*_enabled_plugins(session, files), *filter(None, [budget.state.plugin])]
-    skills = skills_of(project, plugins, files) if names else {}
-    for name in names[:MOST_SKILLS]:
-        skill = skills.get(name) or (
-            budget.state.plugin and skills.get(f"{budget.state.plugin.name}:{name}")
+    agent, own = budget.state, budget.settings()
+    session, definition = _Session(agent.session), agent.definition
+    fields = fields_of(agent.source.text)
+    settings, files = session.settings.on_model(fields.get("model")), session.files
+    start = str(session.start)
+    instructions = session.instructions(managed_only=own["omitClaudeMd"].value)
+    loaded = [LoadedText("prompt", agent.source.path, definition.prompt), *instructions.loaded]
+    if not own["omitClaudeMd"].value:
+        loaded += session.memory()
+    if (scope := own["memory"].value) and settings.has_memory:
+        folder = memory.agent_memory_folder(
+            scope, agent.name, str(agent.session.state.project), files
         )
+        loaded += memory.loaded_memory(folder, files)
+    plugins = [*session.plugins, *filter(None, [agent.plugin])]
+    names, has_listing = list(dict.fromkeys(own["skills"].value or ())), definition.may_use("Skill")
+    skills = skills_of(start, plugins, files) if names or has_listing else {}
+    if has_listing:
+        loaded += SkillListing(skills.values(), settings).loaded
+    cautions = []
+    for name in names[:MOST_SKILLS]:
+        skill = skills.get(name) or (agent.plugin and skills.get(f"{agent.plugin.name}:{name}"))
         if not skill:
-            warnings.append(f"the skill {quote(name)} was not found, so it is not counted")
+            cautions.append(f"the skill {quote(name)} was not found, so it is not counted")
         elif skill.is_for_users_only:
-            warnings.append(f"{quote(name)} has `disable-model-invocation`, so it is not preloaded")
+            cautions.append(f"{quote(name)} has `disable-model-invocation`, so it is not preloaded")
         else:
-            loaded.append(LoadedText("preloaded skill", skill.path, len(skill.body.encode())))
+            loaded.append(LoadedText("preloaded skill", skill.path, skill.body))
     if len(names) > MOST_SKILLS:
-        warnings.append(f"only {MOST_SKILLS} of its {len(names)} skills are preloaded")
-    return Handshake(loaded, [*instructions.notes, _NOT_COUNTED], warnings)
+        cautions.append(f"only {MOST_SKILLS} of its {len(names)} skills are preloaded")
+    servers = session.servers() if definition.may_use("mcp__") else []
+    for inline in fields["mcpServers"] if isinstance(fields.get("mcpServers"), list) else ():
+        servers += unmeasured.servers_in(agent.source.path, inline, settings)
+    notes = [*instructions.notes, "Claude Code's own prompt and tools are not counted"]
+    if scope and settings.has_memory:
+        notes.append("`memory` also adds about 13 KB of Claude Code's own prompt")
+    return Handshake(
+        loaded,
+        settings.estimator,
+        notes=notes,
+        cautions=[*cautions, *(each.text for each in instructions.problems)],
+        remedies=_REMEDIES,
+        servers=servers,
+        others=list(unmeasured.context_hooks(session.hook_files(), ["SubagentStart"])),
+    )

@@ -12,17 +12,21 @@ from budgetlint.runtimes.codex.places import INSTRUCTIONS
 def handshake_of(budget: CodexBudget) -> Handshake:
     loaded, warnings = [], []
     if own := user_instructions(budget.workspace):
-        loaded.append(LoadedText("user instructions", own.path, len(own.text.strip().encode())))
+        loaded.append(LoadedText("user instructions", own.path, own.text.strip()))
     if budget.state.is_distrusted():
-        return Handshake(loaded, ["the project is marked untrusted, so its files are not loaded"])
+        return Handshake(
+            loaded,
+            budget.token_estimator,
+            ["the project is marked untrusted, so its files are not loaded"],
+        )
     limit = f"{DOC_LIMIT} is {budget.resolved[DOC_LIMIT].value}"
     for file in project_instructions(budget):
         path = file.source.path
         if file.text:
             cut = f"the last {count(file.lost, 'byte')}, since {limit}" if file.lost else ""
-            loaded.append(LoadedText("instructions", path, len(file.text.encode()), cut))
+            loaded.append(LoadedText("instructions", path, file.text, cut))
         elif file.lost:
             warnings.append(f"{display_path(path)} is not loaded, since {limit}")
         elif path.name == INSTRUCTIONS[0] and budget.workspace.is_file(path.with_name("AGENTS.md")):
             warnings.append(f"{display_path(path)} is empty, and hides the AGENTS.md beside it")
-    return Handshake(loaded, warnings=warnings)
+    return Handshake(loaded, budget.token_estimator, cautions=warnings)

@@ -38,10 +38,10 @@ def handshake_of(budget: GeminiBudget) -> Handshake:
     loaded, warnings = [], []
     for role, path in {real(path): (role, path) for role, path in reversed(found)}.values():
         if _may_read(path, budget) and (text := workspace.read(path).text.strip(WHITESPACE)):
-            loaded.append(LoadedText(role, path, len(text.encode())))
+            loaded.append(LoadedText(role, path, text))
             imports = _Imports(workspace, _root_of(path.parent, markers, workspace), is_flat)
             imports.follow([path])
-            loaded += [LoadedText("import", *each) for each in imports.sizes.items() if each[1]]
+            loaded += imports.loaded()
             warnings += imports.warnings
     notes = (
         []
@@ -52,7 +52,7 @@ def handshake_of(budget: GeminiBudget) -> Handshake:
     is_loaded = any(text.path and real(text.path) == real(others) for text in loaded)
     if others.name not in names and workspace.is_file(others) and not is_loaded:
         notes.append("AGENTS.md is not loaded, since `context.fileName` does not name it")
-    return Handshake(loaded, notes, list(dict.fromkeys(warnings)))
+    return Handshake(loaded, budget.token_estimator, notes, list(dict.fromkeys(warnings)))
 
 
 def _texts(budget: GeminiBudget, values: Sequence[object]) -> list[str]:
@@ -90,10 +90,10 @@ def _may_read(path: Path, budget: GeminiBudget) -> bool:
 
 
 class _Imports:
-    """The bytes that one file's `@path` lines bring in. Unless flat, each mention counts."""
+    """The texts that one file's `@path` lines bring in. Unless flat, each mention counts."""
 
     def __init__(self, workspace: Workspace, root: Path, is_flat: bool) -> None:
-        self.sizes: Counter[Path] = Counter()
+        self._mentions: Counter[Path] = Counter()
         self.warnings: list[str] = []
         self._workspace, self._root, self._is_flat = workspace, real(root), is_flat
         self._followed = 0
@@ -105,19 +105,23 @@ class _Imports:
             chain = pending.pop()
             for path in self._named_in(chain[-1]):
                 self._followed += 1
-                if path in (self.sizes if self._is_flat else chain[1:]):
+                if path in (self._mentions if self._is_flat else chain[1:]):
                     continue
                 if not real(path).is_relative_to(self._root):
                     self._warn(path, "it is outside the project")
                 elif len(chain) > _MOST_HOPS and not self._is_flat:
                     self._warn(path, f"imports go only {_MOST_HOPS} hops deep")
                 else:
-                    text = self._workspace.read(path).text
-                    text = text.strip(WHITESPACE) if self._is_flat else text
-                    self.sizes[path] += len(text.encode())
+                    self._mentions[path] += 1
                     pending.append([*chain[:_MOST_HOPS], path])
         if pending:
             self.warnings.append(f"imports past the first {_MOST_IMPORTS:,} are not counted")
+
+    def loaded(self) -> Iterator[LoadedText]:
+        for path, times in self._mentions.items():
+            text = self._workspace.read(path).text
+            if text := text.strip(WHITESPACE) if self._is_flat else text:
+                yield LoadedText("import", path, text, times=times)
 
     def _named_in(self, path: Path) -> list[Path]:
         def find() -> list[Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from budgetlint.core.budget import Budget
 from budgetlint.core.handshake import Handshake, LoadedText
+from budgetlint.core.syntax.globs import alternatives
 from budgetlint.core.syntax.source import BOM, display_path
 from budgetlint.core.wording import count
 from budgetlint.core.workspace import Workspace, absolute
@@ -19,8 +20,6 @@ from budgetlint.runtimes.opencode.places import (
 )
 
 _NO_CLAUDE_FILES = ("OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT")
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_MOST_ALTERNATIVES = 256
 
 
 def handshake_of(budget: Budget) -> Handshake:
@@ -51,14 +50,14 @@ def handshake_of(budget: Budget) -> Handshake:
     loaded, warnings = [], []
     for path, role in roles.items():
         try:
-            size = len(workspace.read(path).text.removeprefix(BOM).encode())
+            text = workspace.read(path).text.removeprefix(BOM)
         except OSError as error:
             warnings.append(f"{display_path(path)} is left out: {error.strerror}")
         else:
-            loaded += [LoadedText(role, path, size)] if size else []
+            loaded += [LoadedText(role, path, text)] if text else []
     if urls := len(entries) - len(patterns):
         warnings.append(f"{count(urls, 'URL')} in `instructions` not fetched, and so not counted")
-    return Handshake(loaded, warnings=warnings)
+    return Handshake(loaded, budget.token_estimator, cautions=warnings)
 
 
 def _listed_instructions(budget: Budget) -> list[str]:
@@ -79,22 +78,8 @@ def _files_matching(pattern: str, folders: list[Path], workspace: Workspace) -> 
             return
         folders, pattern = [Path(pattern).parent], Path(pattern).name
     for folder in folders:
-        for alternative in _alternatives(pattern):
+        for alternative in alternatives(pattern):
             yield from _glob(folder, alternative.split("/"), workspace)
-
-
-def _alternatives(pattern: str) -> list[str]:
-    """`{a,b}.md` is `a.md` and `b.md`."""
-    done: list[str] = []
-    pending = [pattern]
-    while pending and len(done) < _MOST_ALTERNATIVES:
-        text = pending.pop()
-        if braces := _BRACES.search(text):
-            before, after = text[: braces.start()], text[braces.end() :]
-            pending += [before + word + after for word in braces[1].split(",")]
-        else:
-            done.append(text)
-    return done
 
 
 def _glob(folder: Path, steps: list[str], workspace: Workspace) -> list[Path]:

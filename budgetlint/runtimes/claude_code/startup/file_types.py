@@ -53,7 +53,9 @@ def _check_skill(source: Source, context: Context) -> Iterable[Finding]:
     fields = simple_fields(source.text)
     if fields and fields.keys() <= _FREE_TEXT_KEYS:
         cap = lowest_description_cap(source.path, context.workspace)
-        if len(fields.get("description", "")) <= cap:
+        description = fields.get("description", "")
+        # The listing writes `<` as `&lt;`, and counts an emoji twice.
+        if len(description.encode()) + 3 * sum(map(description.count, "<>")) <= cap:
             return ()
     from budgetlint.runtimes.claude_code.startup.skill_checks import check_skill
 
@@ -103,7 +105,7 @@ SKILL = FileType(
     "claude-skill",
     patterns=(SKILL_FILE,),
     confirm=_is_skill,
-    documents=Lazy("claude_code.startup.skills:skill_documents"),
+    documents=Lazy("claude_code.startup.skill_checks:skill_documents"),
     check=_check_skill,
     cross_file_rules=frozenset({rules.TEXT_CUT.name}),
     editor=EditorHelp(has_frontmatter=True, templates=_skill_templates),

@@ -1,106 +1,195 @@
-"""The CLAUDE.md files, rules and imports that load at launch."""
+"""The CLAUDE.md files, rules and imports that load at the start."""
 
-import re
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 
-from budgetlint.core.handshake import LoadedText
-from budgetlint.core.syntax.gitignore import Patterns
-from budgetlint.core.syntax.source import BOM, display_path
+from budgetlint.core import rules
+from budgetlint.core.findings import Finding
+from budgetlint.core.handshake import LoadedText, start_problem
+from budgetlint.core.output.tokens import utf16_length
+from budgetlint.core.syntax import globs
+from budgetlint.core.syntax.source import Source, display_path
+from budgetlint.core.wording import quote
 from budgetlint.core.workspace import absolute
-from budgetlint.runtimes.claude_code.agents.frontmatter import body_start, frontmatter_of
 from budgetlint.runtimes.claude_code.places import managed_folder
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
-from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
 from budgetlint.runtimes.claude_code.startup.limits import SKIPPED_ABOVE_BYTES
-from budgetlint.runtimes.claude_code.startup.markdown import imports_in, loaded_text
+from budgetlint.runtimes.claude_code.startup.markdown import (
+    fields_of,
+    imports_in,
+    loaded_text,
+    waits_for_paths,
+)
+from budgetlint.runtimes.claude_code.startup.session import SessionSettings
 
 _MOST_HOPS = 4
-_WARNED_ABOVE_CHARS = 40_000
-_HAS_PATHS = re.compile(r"""^paths[ \t]*:\s*(?:-\s+|\[\s*)?(?!\w+:)["']?[^\s\]"'#]""", re.M)
+_WARNED_WITH_200K = 40_000, 120_000
+_WARNED_WITH_1M = 150_000, 150_000
+"""The characters in one file, and in all, above which Claude Code warns."""
+_TEXT_EXTENSIONS = """
+    md txt text json yaml yml toml xml csv html htm css scss sass less js ts tsx jsx mjs cjs mts
+    cts py pyi pyw rb erb rake go rs java kt kts scala c cpp cc cxx h hpp hxx cs swift sh bash zsh
+    fish ps1 bat cmd env ini cfg conf config properties sql graphql gql proto vue svelte astro ejs
+    hbs pug jade php pl pm lua r dart ex exs erl hrl clj cljs cljc edn hs lhs elm ml mli f f90 f95
+    for cmake make makefile gradle sbt rst adoc asciidoc org tex latex lock log diff patch
+"""
+_IMPORTED_SUFFIXES = frozenset({"", *(f".{each}" for each in _TEXT_EXTENSIONS.split())})
+
+_Owner = Literal["managed", "user", "project"]
 
 
 class LoadedInstructions:
+    """Loads the files of instructions in Claude Code's order, each once."""
+
     def __init__(
-        self, session: ClaudeCodeBudget, start: Path, *, managed_only: bool = False
+        self,
+        settings: SessionSettings,
+        start: Path,
+        files: WorkspaceFiles,
+        *,
+        may_leave_start: bool = False,
+        managed_only: bool = False,
     ) -> None:
+        """`may_leave_start`: the user has approved imports from outside the start folder."""
         self.loaded: list[LoadedText] = []
         self.notes: list[str] = []
-        self.warnings: list[str] = []
-        self._files = WorkspaceFiles(session.workspace)
+        self.problems: list[Finding] = []
+        self._settings, self._files, self._workspace = settings, files, files.workspace
+        self._start, self._may_leave_start = start, may_leave_start
+        self._root = Path(files.project_folders(str(start))[-1])
         self._seen: set[Path] = set()
-        self._is_shared = session.workspace.repository_only
-        self._root = Path(self._files.project_folders(str(start))[-1])
-        settings = session.settings()
-        if settings["env.CLAUDE_CODE_DISABLE_CLAUDE_MDS"].value:
-            self.notes.append("CLAUDE_CODE_DISABLE_CLAUDE_MDS turns every CLAUDE.md off")
+        if settings.switch("CLAUDE_CODE_DISABLE_CLAUDE_MDS"):
+            self.notes.append("CLAUDE_CODE_DISABLE_CLAUDE_MDS turns off CLAUDE.md and memory")
             return
-        self._excludes: list[str] = []
-        if not self._is_shared:
-            self._load("instructions", Path(managed_folder(), "CLAUDE.md"))
-        self._excludes = settings["claudeMdExcludes"].value or []
-        for role, path in () if managed_only else self._candidates(start):
-            self._load(role, path)
+        if not self._workspace.repository_only:
+            self._load(Path(managed_folder(), "CLAUDE.md"), "managed")
+            self._load_rules(Path(managed_folder(), ".claude"), "managed")
+        if managed_only:
+            return
+        if files.user_folder:
+            self._load(absolute(files.user_folder) / "CLAUDE.md", "user")
+            self._load_rules(absolute(files.user_folder), "user")
+        self._load_project()
+        self._check_sizes()
 
-    def _candidates(self, start: Path) -> Iterator[tuple[str, Path]]:
-        user_folder = self._files.user_folder
-        if user_folder:
-            yield "instructions", absolute(user_folder) / "CLAUDE.md"
-            yield from self._rules(absolute(user_folder))
-        folders = [*reversed(start.parents), start]
-        if self._is_shared:
+    def _load_project(self) -> None:
+        folders = [*reversed(self._start.parents), self._start]
+        names = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"]
+        if self._workspace.repository_only:
             folders = [folder for folder in folders if folder.is_relative_to(self._root)]
-        names = ["CLAUDE.md", ".claude/CLAUDE.md"] + ["CLAUDE.local.md"] * (not self._is_shared)
-        own = [
-            path
-            for path in (folder / name for folder in folders for name in names)
-            if str(path.parent) != user_folder and self._files.workspace.is_file(path)
-        ]
-        for path in own or [folder / "AGENTS.md" for folder in folders]:
-            yield "instructions", path
+            names.pop()
+        has_claude_md = False
         for folder in folders:
-            yield from self._rules(folder / ".claude")
+            for name in names:
+                has_claude_md |= self._load(folder / name, "project")
+            self._load_rules(folder / ".claude", "project")
+        for folder in () if has_claude_md else folders:
+            self._load(folder / "AGENTS.md", "project")
+            self._load(folder / ".claude/AGENTS.md", "project")
 
-    def _rules(self, claude_folder: Path) -> Iterator[tuple[str, Path]]:
-        """The rules that load at the start. One with `paths` waits until a file matches them."""
-        for path in self._files.markdown_under(str(claude_folder / "rules")):
-            if not _HAS_PATHS.search(frontmatter_of(self._files.text(path))):
-                yield "rule", Path(path)
+    def _load_rules(self, claude_folder: Path, owner: _Owner) -> None:
+        real_folder = self._workspace.real_path(claude_folder)
+        for path in self._workspace.files_under(claude_folder / "rules", ".md"):
+            real = self._workspace.real_path(path)
+            if real == real_folder / path.relative_to(claude_folder) or self._allows(real, owner):
+                self._load(path, owner, is_rule=True)
+            else:
+                self._note_outside(path)
 
-    def _load(self, role: str, path: Path, hops: int = 0) -> None:
-        text = self._files.text(str(path)).removeprefix(BOM)
-        if not text.strip() or (real := self._files.workspace.real_path(path)) in self._seen:
-            return
-        if hops > _MOST_HOPS:
-            self.warnings.append(
-                f"{display_path(path)} is not loaded: imports go only {_MOST_HOPS} hops deep"
-            )
-            return
-        self._seen.add(real)
-        if any(_matches(glob, path) for glob in self._excludes):
+    def _load(self, path: Path, owner: _Owner, *, is_rule: bool = False, hops: int = 0) -> bool:
+        """Load a file and its imports. Return whether it has any text."""
+        source = Source(path, self._files.text(str(path)))
+        if not source.text or (real := self._workspace.real_path(path)) in self._seen:
+            return False
+        excludes = self._settings.get("claudeMdExcludes") if owner != "managed" else ()
+        if any(globs.matches(glob, each.as_posix()) for glob in excludes for each in (path, real)):
             self.notes.append(f"claudeMdExcludes leaves out {display_path(path)}")
-            return
-        if len(text.encode()) > SKIPPED_ABOVE_BYTES:
-            self.loaded.append(LoadedText(role, path, 0, "all of it, since it is over 4 MiB"))
-            return
-        text = loaded_text(text, body_start(text) if role == "rule" else 0)
-        self.loaded.append(LoadedText(role, path, len(text.encode())))
-        if len(text) > _WARNED_ABOVE_CHARS:
-            self.warnings.append(
-                f"{display_path(path)} has {len(text):,} characters. With a 200K window, Claude "
-                f"Code warns above {_WARNED_ABOVE_CHARS:,}, and loads it whole"
-            )
-        for written in imports_in(text):
-            if target := self._imported(written, path):
-                self._load("import", target, hops + 1)
+            return False
+        self._seen.add(real)
+        role = "import" if hops else "rule" if is_rule else "instructions"
+        if len(source.text.encode(errors="replace")) > SKIPPED_ABOVE_BYTES:
+            self.loaded.append(LoadedText(role, path, "", "all of it, since it is over 4 MiB"))
+            if not path.name.startswith("CLAUDE."):  # those have a check of their own
+                self._report(source, "Claude Code skips a file that is over 4 MiB", "Shorten it")
+            return False
+        if not (text := loaded_text(source.text)):
+            return False
+        if not (is_rule and waits_for_paths(fields_of(source.text))):
+            self.loaded.append(LoadedText(role, path, text))
+        folder = (
+            real.parent if real.parent != self._workspace.real_path(path.parent) else path.parent
+        )
+        for written in imports_in(source.text):
+            target = self._target(written, folder)
+            if target and self._imports(source, written, target, owner, hops):
+                self._load(target, owner, is_rule=is_rule, hops=hops + 1)
+        return True
 
-    def _imported(self, written: str, importer: Path) -> Path | None:
+    def _target(self, written: str, folder: Path) -> Path | None:
+        """Return the file that an import names, if there is one that we may read."""
         if written.startswith("~/"):
-            return absolute(Path(self._files.home, written[2:])) if self._files.home else None
-        path = absolute(importer.parent / written)
-        return path if not self._is_shared or path.is_relative_to(self._root) else None
+            path = self._workspace.home and absolute(self._workspace.home / written[2:])
+        else:
+            path = absolute(folder / written)
+        if not path or (self._workspace.repository_only and not self._is_in(path, self._root)):
+            return None
+        return path if self._workspace.is_file(path) else None
 
+    def _imports(self, source: Source, written: str, path: Path, owner: _Owner, hops: int) -> bool:
+        """Return whether Claude Code follows an import. If not, record why."""
+        real = self._workspace.real_path(path)
+        if real in self._seen:
+            return False
+        lost = f"Claude Code does not load {quote('@' + written)}"
+        if not self._allows(real, owner):
+            self._note_outside(path)
+        elif path.suffix.lower() not in _IMPORTED_SUFFIXES:
+            text = self._files.text(str(path))
+            if text and "\0" not in text and "\ufffd" not in text and path.suffix != ".svg":
+                problem = f"{lost}: it imports no {quote(path.suffix)} file"
+                remedy = "Rename the file to `.md` or `.txt`, or remove the `@`"
+                self._report(source, problem, remedy, written)
+        elif hops == _MOST_HOPS:
+            problem = f"{lost}: imports go only {_MOST_HOPS} files deep"
+            self._report(source, problem, "Import it from a file nearer the top", written)
+        else:
+            return True
+        return False
 
-def _matches(glob: str, path: Path) -> bool:
-    """Whether the glob matches the absolute path, from its start."""
-    return Patterns(["/" + glob.lstrip("/")]).cover(path.as_posix().lstrip("/"))
+    def _allows(self, real: Path, owner: _Owner) -> bool:
+        return owner == "user" or self._may_leave_start or self._is_in(real, self._start)
+
+    def _is_in(self, path: Path, folder: Path) -> bool:
+        return path.is_relative_to(folder) or path.is_relative_to(self._workspace.real_path(folder))
+
+    def _note_outside(self, path: Path) -> None:
+        self.notes.append(
+            f"{display_path(path)} is not counted: it leads out of the start folder, so Claude "
+            "Code loads it only after the user approves"
+        )
+
+    def _report(self, source: Source, problem: str, remedy: str, written: str = "") -> None:
+        offset = max(source.text.find(f"@{written}"), 0) if written else 0
+        finding = start_problem(rules.TEXT_CUT, source, problem, remedy, offset=offset)
+        self.problems.append(finding)
+
+    def _check_sizes(self) -> None:
+        # Where the settings name no model, a teammate may well use one with the smaller window.
+        is_large = self._settings.model and self._settings.window_tokens > 200_000
+        in_one, in_all = _WARNED_WITH_1M if is_large else _WARNED_WITH_200K
+        window = "" if self._settings.model else " on a model with a 200K window"
+        lengths = {text.path: utf16_length(text.text) for text in self.loaded if text.path}
+        over = [(path, "{} has", size, in_one) for path, size in lengths.items() if size > in_one]
+        if not over and (total := sum(lengths.values())) > in_all:
+            largest = max(lengths, key=lengths.__getitem__)
+            over = [(largest, "{} and the other instructions have", total, in_all)]
+        for path, subject, length, limit in over:
+            problem = (
+                f"{subject.format(quote(path.name))} {length:,} characters, all sent with every "
+                f"request. Claude Code warns above {limit:,}{window}"
+            )
+            remedy = "Move what only some tasks need to skills, or to rules with `paths`"
+            source = Source(path, self._files.text(str(path)))
+            self.problems.append(
+                start_problem(rules.LARGE_START, source, problem, remedy, amount=length)
+            )

@@ -3,23 +3,21 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
 from budgetlint.core import rules
 from budgetlint.core.findings import Finding
 from budgetlint.core.handshake import LoadedText
+from budgetlint.core.output.tokens import utf16_length
 from budgetlint.core.syntax.source import Source, Span
-from budgetlint.core.wording import count
-from budgetlint.runtimes.claude_code.agents.frontmatter import body_start
 from budgetlint.runtimes.claude_code.places import main_checkout
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.startup.limits import MEMORY_FILE
-from budgetlint.runtimes.claude_code.startup.markdown import loaded_ranges
+from budgetlint.runtimes.claude_code.startup.markdown import BLANKS, loaded_lines, utf16_start
 
-_MOST_LINES = 200
-_MOST_BYTES = 25 * 1024  # the manual's "25KB" may be 25,000; past this figure the cut is certain
-_LINE = re.compile(r".*\n|.+")
+_MOST_LINES, _MOST_CHARS = 200, 25_000
 
 
 class MemoryCut(NamedTuple):
@@ -28,26 +26,28 @@ class MemoryCut(NamedTuple):
     limit: str
 
 
-def loaded_part(text: str) -> tuple[int, MemoryCut | None]:
-    """The bytes that load, and where the rest starts. Frontmatter and comments do not count."""
-    size = lines = 0
-    for line in _lines(text):
-        is_blank = not line[0].strip()
-        if is_blank and (not lines or lines >= _MOST_LINES or size >= _MOST_BYTES):
-            continue
-        if lines == _MOST_LINES:
-            return size, MemoryCut(line.start(), count(_MOST_LINES, "line"))
-        data = line[0].encode()
-        if size + len(data.rstrip()) > _MOST_BYTES:
-            kept = data[: max(_MOST_BYTES - size, 0)].decode(errors="ignore")
-            return size + len(kept.encode()), MemoryCut(line.start() + len(kept), "25KB")
-        size, lines = size + len(data), lines + 1
-    return size, None
-
-
-def _lines(text: str) -> Iterator[re.Match[str]]:
-    for start, end in loaded_ranges(text, body_start(text)):
-        yield from _LINE.finditer(text, start, end)
+def loaded_part(text: str) -> tuple[str, MemoryCut | None]:
+    """Return what loads, and where the rest starts. Frontmatter and comments do not count."""
+    lines = list(dropwhile(lambda line: not line[1].strip(BLANKS), loaded_lines(text)))
+    while lines and not lines[-1][1].strip(BLANKS):
+        lines.pop()
+    kept: list[str] = []
+    length, cut = 0, None
+    for number, (offset, line) in enumerate(lines):
+        line = line if number else line.lstrip(BLANKS)
+        line = line.rstrip(BLANKS) if number == len(lines) - 1 else line
+        if number == _MOST_LINES or length + utf16_length(line.removesuffix("\n")) > _MOST_CHARS:
+            limit = f"{_MOST_CHARS:,} characters" if number < _MOST_LINES else f"{number} lines"
+            if not kept:  # only a first line is cut in the middle
+                kept = [utf16_start(line, _MOST_CHARS)]
+                offset += len(kept[0])
+            else:
+                offset = next(at for at, lost in lines[number:] if lost.strip(BLANKS))
+            cut = MemoryCut(offset, limit)
+            break
+        kept.append(line)
+        length += utf16_length(line)
+    return "".join(kept).replace("\r\n", "\n").rstrip(BLANKS), cut
 
 
 def check_memory(source: Source) -> Iterator[Finding]:
@@ -62,9 +62,9 @@ def check_memory(source: Source) -> Iterator[Finding]:
 def loaded_memory(folder: str | None, files: WorkspaceFiles) -> list[LoadedText]:
     if not folder or not (text := files.text(os.path.join(folder, MEMORY_FILE))):
         return []
-    size, cut = loaded_part(text)
+    kept, cut = loaded_part(text)
     lost = f"all after the first {cut.limit}" if cut else ""
-    return [LoadedText("memory", Path(folder, MEMORY_FILE), size, lost)]
+    return [LoadedText("memory", Path(folder, MEMORY_FILE), kept, lost)] if kept else []
 
 
 def session_memory_folder(project: str, chosen: str | None, files: WorkspaceFiles) -> str | None:

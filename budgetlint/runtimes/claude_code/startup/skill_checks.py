@@ -3,23 +3,32 @@
 from collections.abc import Iterator
 
 from budgetlint.core import rules
+from budgetlint.core.config.document import Document
 from budgetlint.core.config.mixed_keys import mixed_file_findings
+from budgetlint.core.config.schema import load_schema
 from budgetlint.core.config.spelling import intended
 from budgetlint.core.findings import Finding
+from budgetlint.core.output.tokens import utf16_length
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.agents import loading
+from budgetlint.runtimes.claude_code.agents.lenient_yaml import frontmatter_document
 from budgetlint.runtimes.claude_code.agents.location import home_of, plugin_with_skill, project_of
 from budgetlint.runtimes.claude_code.startup.limits import DESCRIPTION_CAP, lowest_description_cap
+from budgetlint.runtimes.claude_code.startup.session import SessionSettings
 from budgetlint.runtimes.claude_code.startup.skills import Skill
+
+
+def skill_documents(source: Source) -> list[Document]:
+    return [frontmatter_document(source, load_schema("claude_skill"))]
 
 
 def check_skill(source: Source, workspace: Workspace) -> Iterator[Finding]:
     is_own = home_of(source.path, "skills", workspace)
     in_plugin = not is_own and plugin_with_skill(source.path, workspace) is not None
     skill = Skill(source.path.parent.name, source, in_plugin=in_plugin)
-    document = skill.document
+    [document] = skill_documents(source)
     if faults := loading.unread_frontmatter(document, loading.STRIPPED):
         yield from faults
         return
@@ -30,19 +39,18 @@ def check_skill(source: Source, workspace: Workspace) -> Iterator[Finding]:
         message = f"{quote(context.value)} is not `fork`, so the skill's body stays in the session"
         fix = document.rewrite(context.entry.value, "fork")
         yield rules.INVALID_VALUE.at(document.value_span(context), message, "Write `fork`", fix)
-    length = sum(map(len, skill.written_texts))
-    if length > lowest_description_cap(source.path, workspace):
-        yield from _check_length(skill, length, workspace)
+    if utf16_length(skill.description) > lowest_description_cap(source.path, workspace):
+        yield from _check_length(skill, document, workspace)
 
 
-def _check_length(skill: Skill, length: int, workspace: Workspace) -> Iterator[Finding]:
+def _check_length(skill: Skill, document: Document, workspace: Workspace) -> Iterator[Finding]:
     from budgetlint.runtimes.claude_code.settings.budget import checked_budget  # slow to load
 
-    settings = checked_budget(project_of(skill.path, workspace), workspace).resolved
-    cap, document = settings[DESCRIPTION_CAP], skill.document
+    budget = checked_budget(project_of(skill.path, workspace), workspace)
+    cap, length = budget.resolved[DESCRIPTION_CAP], utf16_length(skill.description)
     slot = document.get("description") or document.get("when_to_use")
-    if slot and length > cap.value and skill.listed_as(settings) == "on":
-        is_one = len(skill.written_texts) == 1
+    if slot and length > cap.value and skill.listed_as(SessionSettings.of(budget)) == "on":
+        is_one = not (document.get("description") and document.get("when_to_use"))
         subject = f"`{slot.name}` has" if is_one else "`description` and `when_to_use` have"
         yield rules.TEXT_CUT.at(
             document.key_span(slot),

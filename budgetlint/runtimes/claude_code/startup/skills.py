@@ -1,78 +1,147 @@
-"""Skills and commands: which ones a session has, and what the listing of them costs."""
+"""Skills and commands: which ones a session has, and what the listing of them holds."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from budgetlint.core.config.document import Document
-from budgetlint.core.config.layers import Layer
-from budgetlint.core.config.schema import load_schema
 from budgetlint.core.handshake import LoadedText
-from budgetlint.core.output.tokens import BYTES_PER_TOKEN
+from budgetlint.core.output.tokens import utf16_length
 from budgetlint.core.syntax.source import Source
-from budgetlint.runtimes.claude_code.agents.frontmatter import body_of
-from budgetlint.runtimes.claude_code.agents.lenient_yaml import frontmatter_document
+from budgetlint.runtimes.claude_code.places import managed_folder
 from budgetlint.runtimes.claude_code.plugins import Plugin, markdown_in
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.startup.limits import DESCRIPTION_CAP, SKILL_FILE
+from budgetlint.runtimes.claude_code.startup.markdown import (
+    BLANKS,
+    body_offset,
+    fields_of,
+    utf16_start,
+    waits_for_paths,
+)
+from budgetlint.runtimes.claude_code.startup.session import SessionSettings
 
-SCHEMA = load_schema("claude_skill")
-_WINDOW_TOKENS = 200_000
-_PARAGRAPH = re.compile(r"\S.*(?:\n.*\S.*)*")
+BUILT_IN_SKILLS = {
+    "dataviz": 1435,
+    "update-config": 689,
+    "keybindings-help": 227,
+    "code-review": 1059,
+    "simplify": 175,
+    "fewer-permission-prompts": 162,
+    "loop": 335,
+    "claude-api": 1171,
+    "workflow-authoring": 229,
+    "run": 360,
+    "plugin-authoring": 254,
+    "init": 58,
+    "security-review": 70,
+}
+"""The length of each description, in Claude Code 2.1.358."""
+_MAY_LOSE_DESCRIPTION = ("init", "security-review")
+_FIRST_LINE_CHARS = 100
+_INVISIBLE = re.compile("[\0-\x1f\x7f-\x9f\xad\u200b-\u200f\u2028-\u202e\u2060-\u2064\ufeff]+")
+_PUNCTUATION_FIRST = str.maketrans(" _-:.", "\1\2\3\4\5")
 
 
 class Skill:
+    """A SKILL.md, or a command's file."""
+
     def __init__(self, name: str, source: Source, *, in_plugin: bool = False) -> None:
-        self.name = name
-        self.path = source.path
-        self.document = frontmatter_document(source, SCHEMA)
-        self._in_plugin = in_plugin
+        self.name, self.source, self.path, self.in_plugin = name, source, source.path, in_plugin
+        self.is_command = source.path.name != SKILL_FILE
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        return fields_of(self.source.text)
 
     @property
     def body(self) -> str:
-        return body_of(self.document.source.text)
+        return self.source.text[body_offset(self.source.text) :].strip(BLANKS)
 
     @property
     def is_for_users_only(self) -> bool:
-        return self.document.value.get("disable-model-invocation") is True
+        return self._text("disable-model-invocation").lower() in ("true", "yes", "on", "1")
 
     @property
-    def written_texts(self) -> list[str]:
-        """Those of `description` and `when_to_use` that there are."""
-        texts = (self.document.value.get(key) for key in ("description", "when_to_use"))
-        return [text.strip() for text in texts if isinstance(text, str) and text.strip()]
+    def description(self) -> str:
+        """The text for the listing, before it is cut."""
+        text = self._text("description").strip(BLANKS) or self._first_line()
+        if when := self._text("when_to_use"):
+            text += f" - {when}"
+        return _INVISIBLE.sub(" ", text).replace("<", "&lt;").replace(">", "&gt;")
 
-    def listed_as(self, settings: Layer) -> str:
-        """`on`, `name-only`, or another word for a skill that the model is not told of."""
-        override = None if self._in_plugin else settings.get(f"skillOverrides.{self.name}")
-        return "off" if self.is_for_users_only else override.value if override else "on"
+    @property
+    def second_name(self) -> str | None:
+        """The frontmatter's `name`, which the listing shows after the folder's."""
+        name = self._text("name")
+        if not name or " " in name or (self.is_command and not self.in_plugin):
+            return None
+        return f"{self.name.rpartition(':')[0]}:{name}" if self.in_plugin else name
+
+    def listed_as(self, settings: SessionSettings) -> str:
+        """Return `on`, `name-only`, or another word for a skill that the model is not told of."""
+        if self.is_for_users_only:
+            return "off"
+        if self.in_plugin:
+            return "on" if self._text("description") or self._text("when_to_use") else "off"
+        if not self.is_command and waits_for_paths(self.fields):
+            return "off"
+        return settings.get("skillOverrides", self.name) or "on"
+
+    def _text(self, key: str) -> str:
+        value = self.fields.get(key)
+        if isinstance(value, bool):
+            return str(value).lower()
+        return str(value) if isinstance(value, str | int | float) else ""
+
+    def _first_line(self) -> str:
+        line = re.sub(r"^#+\s+", "", self.body.partition("\n")[0].strip(BLANKS))
+        if utf16_length(line) > _FIRST_LINE_CHARS:
+            return utf16_start(line, _FIRST_LINE_CHARS - 3) + "..."
+        return line or ("Custom command" if self.is_command else "Skill")
 
 
-class _Entry(NamedTuple):
-    path: Path
-    name_line: str
-    description: str
-    cut: str
+def skills_of(start: str, plugins: Iterable[Plugin], files: WorkspaceFiles) -> dict[str, Skill]:
+    """Return the skills by name, in the listing's order. The first of a name wins."""
+    homes = [] if files.workspace.repository_only else [os.path.join(managed_folder(), ".claude")]
+    homes += [files.user_folder] if files.user_folder else []
+    homes += [os.path.join(folder, ".claude") for folder in files.project_folders(start)]
+    found = list(_skill_files("", [os.path.join(home, "skills") for home in homes], files))
+    commands = _command_files("", [os.path.join(home, "commands") for home in homes], files)
+    found += sorted(commands, key=lambda each: _sort_key(each[0]))
+    own = _read(found, files, in_plugin=False)
+    return own | {
+        name: each for name, each in plugin_skills(plugins, files).items() if name not in own
+    }
 
 
-def skills_of(project: str, plugins: Iterable[Plugin], files: WorkspaceFiles) -> dict[str, Skill]:
-    """The skills by name. The user's beats the project's, and a skill beats a command."""
-    homes = [os.path.join(folder, ".claude") for folder in files.project_folders(project)]
-    homes = [*filter(None, [files.user_folder]), *homes]
+def plugin_skills(plugins: Iterable[Plugin], files: WorkspaceFiles) -> dict[str, Skill]:
+    plugins = list(plugins)
     found = [
-        *_skill_files("", [os.path.join(home, "skills") for home in homes], files),
-        *_command_files("", [os.path.join(home, "commands") for home in homes], files),
+        *(
+            c
+            for each in plugins
+            for c in _command_files(f"{each.name}:", each.command_paths, files)
+        ),
+        *(s for each in plugins for s in _skill_files(f"{each.name}:", each.skill_paths, files)),
     ]
-    own = {name for name, _ in found}
-    for plugin in plugins:
-        found += _skill_files(f"{plugin.name}:", plugin.skill_paths, files)
-        found += _command_files(f"{plugin.name}:", plugin.command_paths, files)
+    return _read(found, files, in_plugin=True)
+
+
+def _read(found: list[tuple[str, str]], files: WorkspaceFiles, in_plugin: bool) -> dict[str, Skill]:
     skills: dict[str, Skill] = {}
-    for name, path in found:
-        if name not in skills and (text := files.text(path)):
-            skills[name] = Skill(name, Source(Path(path), text), in_plugin=name not in own)
+    first_with_text: dict[str, Path] = {}
+    real = files.workspace.real_path
+    for name, file in found:
+        path = Path(file)
+        if name in skills or not ((text := files.text(file)) or files.workspace.is_file(path)):
+            continue
+        twin = first_with_text.setdefault(text, path)  # a second link to one file is left out
+        if in_plugin or twin is path or real(path) != real(twin):
+            skills[name] = Skill(name, Source(path, text), in_plugin=in_plugin)
     return skills
 
 
@@ -80,7 +149,7 @@ def _skill_files(
     prefix: str, folders: list[str], files: WorkspaceFiles
 ) -> Iterator[tuple[str, str]]:
     for folder in folders:
-        children = files.children(folder)
+        children = sorted(files.children(folder), key=_sort_key)
         is_one_skill = prefix and SKILL_FILE in children
         for own in [folder] if is_one_skill else [os.path.join(folder, each) for each in children]:
             yield prefix + os.path.basename(own), os.path.join(own, SKILL_FILE)
@@ -90,58 +159,117 @@ def _command_files(
     prefix: str, paths: list[str], files: WorkspaceFiles
 ) -> Iterator[tuple[str, str]]:
     for listed in paths:
-        for path in markdown_in([listed], files):
-            below = os.path.basename(path) if path == listed else os.path.relpath(path, listed)
-            yield prefix + below.removesuffix(".md").replace(os.sep, ":"), path
+        found = list(markdown_in([listed], files))
+        skill_folders = {os.path.dirname(each) for each in found if each.endswith(SKILL_FILE)}
+        for path in found:
+            named, name = os.path.split(path)
+            if named not in skill_folders:
+                named = path.removesuffix(".md")
+            elif name != SKILL_FILE:
+                continue
+            below = named[len(listed) + 1 :] or os.path.basename(named)
+            yield prefix + below.replace(os.sep, ":"), path
 
 
-def skill_listing(skills: Iterable[Skill], settings: Layer) -> tuple[list[LoadedText], list[str]]:
-    """One text for each listed skill, and a warning if they do not all fit."""
-    entries = list(_entries(skills, settings))
-    budget, origin = _listing_budget(settings)
-    names = sum(len(entry.name_line) for entry in entries)
-    whole, room = names + sum(len(entry.description) for entry in entries), budget - names
-    loaded, dropped = [], 0
-    for path, name_line, description, cut in entries:
-        if description and len(description) > room:
-            description, cut, dropped = "", "its description, or another's", dropped + 1
-        room -= len(description)
-        loaded.append(
-            LoadedText("skill listing", path, len((name_line + description).encode()), cut)
+def _sort_key(name: str) -> str:
+    """Order names as JavaScript's `localeCompare` does."""
+    return name.casefold().translate(_PUNCTUATION_FIRST)
+
+
+class _Entry(NamedTuple):
+    skill: Skill | None
+    """None for a built-in one, of which only the sizes are known."""
+    label: str
+    description: str
+    cut: str = ""
+    keeps_description: bool = False
+
+
+class SkillListing:
+    """The list of skills that the model gets. When it is full, only names are added."""
+
+    def __init__(self, skills: Iterable[Skill], settings: SessionSettings) -> None:
+        self.loaded: list[LoadedText] = []
+        self.skills: list[Skill] = []
+        self.undescribed: list[Skill] = []
+        """The skills whose descriptions do not fit."""
+        self.built_in_size = 0
+        self.limit = listing_limit(settings)
+        own = [] if settings.denies("Skill") else list(skills)
+        entries = [*_own_entries(own, settings), *_built_in_entries(own, settings)]
+        widths = [_width(each.description) + 2 if each.description else 0 for each in entries]
+        names = sum(_width(f"- {each.label}") + 1 for each in entries) - 1
+        self.needed = names + sum(widths)
+        room = self.limit - names
+        room -= sum(
+            width for each, width in zip(entries, widths, strict=True) if each.keeps_description
         )
-    warning = (
-        f"the skill listing needs {whole:,} characters and has {budget:,} ({origin}), so about "
-        f"{dropped:,} of {len(entries):,} skills lose their descriptions: the least used ones"
-    )
-    return loaded, [warning] if dropped else []
+        for entry, width in zip(entries, widths, strict=True):
+            line, cut = f"- {entry.label}", entry.cut
+            if width and (entry.keeps_description or width <= room):
+                line += f": {entry.description}"
+                room -= 0 if entry.keeps_description else width
+            elif width and entry.skill:
+                self.undescribed.append(entry.skill)
+                cut = "its description, since the listing is full"
+            if entry.skill:
+                self.skills.append(entry.skill)
+                self.loaded.append(LoadedText("skill listing", entry.skill.path, f"{line}\n", cut))
+            else:
+                self.built_in_size += len(line) + 1
 
 
-def _entries(skills: Iterable[Skill], settings: Layer) -> Iterator[_Entry]:
-    cap = settings[DESCRIPTION_CAP].value
+def listing_limit(settings: SessionSettings) -> int:
+    """Return the characters that the listing may have."""
+    if fixed := settings.get("env", "SLASH_COMMAND_TOOL_CHAR_BUDGET"):
+        return int(fixed)
+    characters = settings.window_tokens * (4 if settings.is_older_model else 3)
+    return int(characters * settings.get("skillListingBudgetFraction"))
+
+
+def built_in_skills(settings: SessionSettings) -> dict[str, str]:
+    """Return the built-in skills that the model is told of, each as `on` or `name-only`."""
+    names = list(BUILT_IN_SKILLS) if settings.has_bundled_skills else ["plugin-authoring"]
+    missing = {
+        "workflow-authoring": not settings.has_workflows,
+        "loop": settings.switch("CLAUDE_CODE_DISABLE_CRON"),
+    }
+    if settings.denies("Skill"):
+        return {}
+    states = {name: settings.get("skillOverrides", name) or "on" for name in names}
+    listed = (name for name in names if states[name] in ("on", "name-only"))
+    return {name: states[name] for name in listed if not missing.get(name)}
+
+
+def _own_entries(skills: Sequence[Skill], settings: SessionSettings) -> Iterator[_Entry]:
+    cap = settings.get(DESCRIPTION_CAP)
+    taken = {skill.name for skill in skills} | BUILT_IN_SKILLS.keys()
     for skill in skills:
-        state = skill.listed_as(settings)
+        label, state = skill.name, skill.listed_as(settings)
+        if (second := skill.second_name) and second not in taken:
+            taken.add(second)
+            label += f" ({second})"
         if state == "name-only":
-            yield _Entry(skill.path, f"- {skill.name}\n", "", "")
+            yield _Entry(skill, skill.name, "")
         elif state == "on":
-            text = " ".join(skill.written_texts) or _first_paragraph(skill.body)
-            cut = f"{len(text) - cap:,} characters of its description" if len(text) > cap else ""
-            yield _Entry(skill.path, f"- {skill.name}\n", f": {text[:cap]}", cut)
+            text, cut = skill.description, ""
+            if (length := utf16_length(text)) > cap:
+                text = utf16_start(text, cap - 1) + "…"
+                cut = f"{length - cap + 1:,} characters of its description"
+            yield _Entry(skill, label, text, cut)
 
 
-def _first_paragraph(body: str) -> str:
-    paragraph = _PARAGRAPH.search(body)
-    return paragraph[0] if paragraph else ""
+def _built_in_entries(own: Sequence[Skill], settings: SessionSettings) -> Iterator[_Entry]:
+    replaced = {skill.name for skill in own}
+    for name, state in built_in_skills(settings).items():
+        length = min(BUILT_IN_SKILLS[name], settings.get(DESCRIPTION_CAP)) if state == "on" else 0
+        if name not in replaced:
+            yield _Entry(None, name, "x" * length, "", name not in _MAY_LOSE_DESCRIPTION)
 
 
-def _listing_budget(settings: Layer) -> tuple[int, str]:
-    """The skill listing's room in characters, and where the figure comes from."""
-    fixed = settings["env.SLASH_COMMAND_TOOL_CHAR_BUDGET"]
-    if fixed.origin != "default" and fixed.value:
-        return fixed.value, "SLASH_COMMAND_TOOL_CHAR_BUDGET"
-    fraction = settings["skillListingBudgetFraction"].value
-    origin = f"skillListingBudgetFraction of {fraction}, if the window is 200K"
-    return round(fraction * _WINDOW_TOKENS * BYTES_PER_TOKEN), origin
-
-
-def skill_documents(source: Source) -> list[Document]:
-    return [Skill(source.path.parent.name, source).document]
+def _width(text: str) -> int:
+    """Return the columns that a text takes in a terminal, by which the listing is measured."""
+    if text.isascii():
+        return len(text)
+    visible = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in visible)

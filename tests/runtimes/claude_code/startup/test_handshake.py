@@ -45,8 +45,8 @@ def test_instructions_with_their_imports_and_rules(start, home):
         ".claude/rules/scoped.md": "---\npaths:\n  - src/**\n---\nOn demand.\n",
     }
     _, texts = start(files, folder="app")
-    shared = {"CLAUDE.md": 48, "docs/a.md": 37, ".claude/rules/sub/always.md": 8}
-    personal = {"~/.claude/CLAUDE.md": 11, "~/mine.md": 6, "app/CLAUDE.local.md": 7}
+    shared = {"CLAUDE.md": 47, "docs/a.md": 36, ".claude/rules/sub/always.md": 7}
+    personal = {"~/.claude/CLAUDE.md": 10, "~/mine.md": 5, "app/CLAUDE.local.md": 6}
     assert {path: text.size for path, text in texts.items()} == shared | personal
     assert start({}, folder="app", repository_only=True)[1].keys() == shared.keys()
 
@@ -54,7 +54,7 @@ def test_instructions_with_their_imports_and_rules(start, home):
 def test_imports_go_four_hops(start):
     found, texts = start({"CLAUDE.md": "@1.md\n"} | {f"{n}.md": f"@{n + 1}.md\n" for n in range(7)})
     assert sorted(texts) == ["1.md", "2.md", "3.md", "4.md", "CLAUDE.md"]
-    assert "5.md is not loaded" in found.warnings[0]
+    assert "does not load `@5.md`" in found.warnings[0]
 
 
 def test_agents_md_serves_where_there_is_no_claude_md(start):
@@ -77,7 +77,7 @@ def test_memory_is_cut_and_can_be_off(start, project, home):
     folder = re.sub("[^A-Za-z0-9]", "-", str(project))
     write(home, {f".claude/projects/{folder}/memory/MEMORY.md": "note\n" * 300})
     [memory] = start({})[0].loaded
-    assert (memory.size, memory.cut) == (1000, "all after the first 200 lines")
+    assert (memory.size, memory.cut) == (999, "all after the first 200 lines")
     assert start({SETTINGS: '{"autoMemoryEnabled": false}'})[1] == {}
 
 
@@ -93,17 +93,17 @@ def test_the_listing_and_the_descriptions(start):
         SETTINGS: '{"skillOverrides": {"bare": "name-only", "off": "off"}}',
     }
     assert [(text.path.parent.name, text.size, text.cut) for text in start(files)[0].loaded] == [
-        ("long", len("- long: \n") + 1536, "464 characters of its description"),
+        ("long", len("- long: \n") + 1535 + len("…".encode()), "465 characters of its description"),
+        ("agents", len("- a: Reviews (Tools: All tools)\n"), ""),
         ("commands", len("- go: Goes.\n"), ""),
-        ("agents", len("- a: Reviews"), ""),
         ("bare", len("- bare\n"), ""),
     ]
 
 
 def test_a_listing_that_overflows_keeps_every_name(start):
-    found, texts = start({f".claude/skills/s{n}/SKILL.md": skill("x" * 1000) for n in range(10)})
-    assert (len(texts), sum(bool(text.cut) for text in found.loaded)) == (10, 3)
-    assert "3 of 10 skills lose" in found.warnings[0]
+    found, texts = start({f".claude/skills/s{n}/SKILL.md": skill("x" * 1000) for n in range(26)})
+    assert (len(texts), sum(bool(text.cut) for text in found.loaded)) == (26, 3)
+    assert "3 of 26 skills" in found.warnings[0]
     assert start({SETTINGS: '{"skillListingBudgetFraction": 0.02}'})[0].warnings == []
 
 
@@ -125,8 +125,8 @@ def test_a_sub_agent_has_its_prompt_skills_and_memory(start):
         ".claude/agent-memory/a/MEMORY.md": "note\n",
     }
     found, _ = start(files, "a")
-    sizes = [("prompt", 10), ("preloaded skill", 9), ("instructions", 7), ("memory", 5)]
-    assert [(text.role, text.size) for text in found.loaded] == sizes
+    sizes = {"prompt": 10, "preloaded skill": 9, "skill listing": 9, "instructions": 6, "memory": 4}
+    assert {text.role: text.size for text in found.loaded} == sizes
     assert ["`mine`" in found.warnings[0], "`gone`" in found.warnings[1]] == [True, True]
     assert "CLAUDE.md" not in start({AGENT: subagent("omitClaudeMd: true\n")}, "a")[1]
 
@@ -134,4 +134,4 @@ def test_a_sub_agent_has_its_prompt_skills_and_memory(start):
 def test_the_command_says_that_tokens_are_estimates(project):
     write(project, {"CLAUDE.md": "x" * 400})
     shown = run("budget", "handshake", "--runtime", "claude-code").stdout
-    assert "About 100 tokens at the start. Tokens are estimates" in shown
+    assert "About 46 tokens at the start of Claude Code. Tokens are estimates for Claude" in shown

@@ -26,7 +26,7 @@ def skill(length, keys=""):
         (skill(300), {"skillListingMaxDescChars": 200}, True),
         (skill(2000), {"skillOverrides": {"ship": "name-only"}}, False),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_description_that_the_listing_cuts(text, settings, is_cut):
     files = {SKILL: text, ".claude/settings.json": json.dumps(settings)}
@@ -61,9 +61,10 @@ def test_near_misses_are_fixed_and_other_keys_are_not_ours(keys, fixed):
         ("---\na: b\n---\n<!-- one\ntwo -->\n" + "note\n" * 200, None),
         ("<!-- one -->\n" + "note\n" * 201, 202),
         ("```\n<!-- code -->\n```\n" + "note\n" * 198, 201),
-        (("é" * 500 + "\n") * 30, 26),
+        (("é" * 500 + "\n") * 49, None),
+        (("é" * 500 + "\n") * 60, 50),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_memory_past_what_loads(text, line):
     assert places({MEMORY: text, "docs/MEMORY.md": text}) == ([("text-cut", line)] if line else [])
