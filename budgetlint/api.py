@@ -90,9 +90,12 @@ def lint_text(text: str, path: _Path = "agent.md", *, kind: str | None = None) -
 
 
 @_one_kind_of_error()
-def fix_text(text: str, path: _Path = "agent.md", *, kind: str | None = None) -> str:
-    """The text after every fix."""
-    return check_source(Source(absolute(path), text), Request(kind=kind, fixing="write"))[1].text
+def fix_text(
+    text: str, path: _Path = "agent.md", *, kind: str | None = None, unsafe_fixes: bool = False
+) -> str:
+    """The text after every safe fix, or with `unsafe_fixes` after every fix."""
+    request = Request(kind=kind, fixing="write", unsafe_fixes=unsafe_fixes)
+    return check_source(Source(absolute(path), text), request)[1].text
 
 
 @_one_kind_of_error()

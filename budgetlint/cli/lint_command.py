@@ -2,15 +2,15 @@
 
 examples:
   budgetlint                          check every budget below this folder
-  budgetlint --fix agents/            apply every clear fix
+  budgetlint --fix agents/            apply every safe fix
   budgetlint --write-baseline b.json  accept today's findings, and fail only on new ones
   budgetlint a.md --overrides c.yaml  check an agent together with a config.yaml
   budgetlint --explain unknown-key    show why a rule exists
 
 --format json prints an array of findings, info included. Each has rule, severity, message, path
 (relative to the working folder), a region (line, column, end_line, end_column) and fix: null, or
-a title and edits that each have a region and its new text. Lines and columns start at 1, columns
-count code points, and the end is exclusive.
+a title, an applicability (safe or unsafe) and edits that each have a region and its new text.
+Lines and columns start at 1, columns count code points, and the end is exclusive.
 
 exit codes: 0 fine, 1 errors found, 2 wrong usage or a path that cannot be read
 """
@@ -46,7 +46,9 @@ def build_parser() -> Parser:
     add("paths", nargs="*", metavar="PATH", help="files and folders (default: .); - is stdin")
     add("--format", choices=FORMATS, default="text", help="the form of the report")
     fixing = parser.add_mutually_exclusive_group()
-    fixing.add_argument("--fix", action="store_true", help="apply every fix, and report the rest")
+    fixing.add_argument(
+        "--fix", action="store_true", help="apply the safe fixes, and report the rest"
+    )
     fixing.add_argument("--diff", action="store_true", help="print the fixes, and change nothing")
     fixing.add_argument(
         "--write-baseline", type=Path, metavar="FILE", help="record today's findings in this file"
@@ -57,6 +59,11 @@ def build_parser() -> Parser:
         const="",
         metavar="FILE",
         help="drop the baseline's stale entries, and record nothing new",
+    )
+    add(
+        "--unsafe-fixes",
+        action="store_true",
+        help="with --fix or --diff: also fixes that may change what an agent may do",
     )
     add(
         "--baseline", type=Path, metavar="FILE", help="report only findings that it does not record"
@@ -134,6 +141,7 @@ def _request(args: argparse.Namespace) -> Request:
         kind=args.kind,
         overrides=args.overrides and read_named(absolute(args.overrides)),
         fixing="write" if args.fix else "diff" if args.diff else "no",
+        unsafe_fixes=args.unsafe_fixes,
         baseline=absolute(baseline) if baseline else None,
         prunes=args.prune_baseline is not None,
         write_baseline=args.write_baseline and absolute(args.write_baseline),
@@ -219,7 +227,9 @@ def _print_diffs(report: Report) -> None:
         tell("note", f"the patch of {name} masks what may be secret, so apply it with --fix")
     remaining = sum(found.severity != "info" for found in report.diagnostics)
     fixed = f"Would fix {count(report.fixes, 'finding')} in {count(len(report.diffs), 'file')}"
-    print(f"{fixed}; {remaining} would remain.", file=sys.stderr)
+    unsafe = sum(bool(found.fix) and not found.has_safe_fix for found in report.diagnostics)
+    hint = f" ({unsafe} fixable with --unsafe-fixes)" if unsafe else ""
+    print(f"{fixed}; {remaining} would remain{hint}.", file=sys.stderr)
 
 
 def _rules(lists: list[str]) -> list[str]:

@@ -30,8 +30,8 @@ class ReportedSpan:
         end = min(max(span.end, start), last, start + 2 * _EXCERPT_MARGIN)
         left, right = max(first, start - _EXCERPT_MARGIN), min(last, end + _EXCERPT_MARGIN)
         before, after = (
-            "…" * (left > first) + text[left:start],
-            text[end:right] + "…" * (right < last),
+            ("…" if left > first else "") + text[left:start],
+            text[end:right] + ("…" if right < last else ""),
         )
         positions = *source.position(span.start), *source.position(span.end)
         return cls(relative_path(source.path), *positions, (before, text[start:end], after))
@@ -50,10 +50,14 @@ class Diagnostic(ReportedSpan):
     message: str
     """The fault, what the runtime will do, and the remedy."""
     fix: dict[str, Any] | None = field(compare=False)
-    """As in the JSON report: a `title`, and `edits` that each have a region and its new `text`."""
+    """As in the JSON report: `title`, `applicability`, and `edits` with a region and its `text`."""
     problem: str = field(repr=False)
     remedy: str = field(repr=False)
     related: tuple[tuple[ReportedSpan, str], ...] = field(repr=False)
+
+    @property
+    def has_safe_fix(self) -> bool:
+        return self.fix is not None and self.fix["applicability"] == "safe"
 
     @classmethod
     def from_finding(cls, finding: Finding, masked: Callable[[Source], str]) -> "Diagnostic":
@@ -66,7 +70,8 @@ class Diagnostic(ReportedSpan):
                 | {"text": edit.text}
                 for edit in sorted(finding.fix.edits)
             ]
-            fix = {"title": finding.fix.title, "edits": edits}
+            applicability = "safe" if finding.fix.is_safe else "unsafe"
+            fix = {"title": finding.fix.title, "applicability": applicability, "edits": edits}
         related = [
             (ReportedSpan.of(span, masked(span.source)), label) for span, label in finding.related
         ]

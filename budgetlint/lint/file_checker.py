@@ -38,15 +38,19 @@ class Request(NamedTuple):
     kind: str | None = None
     overrides: Source | None = None
     fixing: Fixing = "no"
+    unsafe_fixes: bool = False
     baseline: Path | None = None
     write_baseline: Path | None = None
     prunes: bool = False
+    fixable_paths: Sequence[Path] = ()
+    """The real files and folders in which fixes may be saved. `check_paths` fills it in."""
 
 
 class FileChecker:
     def __init__(self, request: Request, workspace: Workspace | None = None) -> None:
         self.request = request
         self.report = Report()
+        self._fixable_paths = set(request.fixable_paths)
         self.walked = Inputs()
         """The folders and files of the walk. The workspace records all else that checks read."""
         self.clean: CleanFiles = {}
@@ -139,7 +143,7 @@ class FileChecker:
             return source
         from budgetlint.lint.fixes import fix_all
 
-        fixed = fix_all(source, self.linter, kind)
+        fixed = fix_all(source, self.linter, kind, unsafe=self.request.unsafe_fixes)
         self._record(fixed.source, kind, fixed.review)
         self.report.fixes += fixed.applied
         if fixed.applied and self.request.fixing == "diff":
@@ -149,14 +153,17 @@ class FileChecker:
     def _fix_on_disk(self, source: Source, kind: FileType) -> None:
         from budgetlint.lint.fixes import Fixed, fix_all
 
-        fixed = fix_all(source, self.linter, kind)
+        fix = partial(fix_all, linter=self.linter, kind=kind, unsafe=self.request.unsafe_fixes)
+        fixed = fix(source)
+        if fixed.applied and not self._may_write(source.path):
+            fixed = Fixed(source, self._review(source, kind), 0)
 
         def edit(current: Source | None) -> str | None:
             nonlocal source, fixed
             if current is None:
                 raise BudgetError(f"{relative_path(source.path)}: deleted while it was being fixed")
             if current.text != source.text:  # another process changed it before we had the lock
-                source, fixed = current, fix_all(current, self.linter, kind)
+                source, fixed = current, fix(current)
             return fixed.source.text if fixed.applied else None
 
         try:
@@ -167,6 +174,17 @@ class FileChecker:
             fixed = Fixed(source, self._review(source, kind), 0)
         self._record(fixed.source, kind, fixed.review)
         self.report.fixes += fixed.applied
+
+    def _may_write(self, path: Path) -> bool:
+        """Whether the file, behind any link, lies in the paths that were given. Else say so."""
+        real = Path(os.path.realpath(path))
+        if not self._fixable_paths.isdisjoint((real, *real.parents)):
+            return True
+        self.report.passed_over.append(
+            f"{relative_path(path)} was not fixed: a link leads to {real}, "
+            "outside the paths that were given. Name that file to fix it"
+        )
+        return False
 
     def _add_diff(
         self, old: Source, new: Source, passes: Sequence[Sequence[Edit]], kind: FileType

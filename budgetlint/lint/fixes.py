@@ -24,13 +24,20 @@ class Fixed(NamedTuple):
     """The edits, in the order in which they were applied."""
 
 
-def fix_all(source: Source, linter: Linter, kind: FileType) -> Fixed:
-    """Apply the reported findings' fixes, but none that causes a new fault, even a hidden one."""
+def fix_all(source: Source, linter: Linter, kind: FileType, *, unsafe: bool = False) -> Fixed:
+    """Apply the reported findings' safe fixes, or with `unsafe` all of them.
+
+    A fix that causes a new fault, even a hidden one, is left out.
+    """
     faults, count, seen = linter.faults(source, kind), 0, {source.text}
     passes = []
     for _ in range(_MOST_PASSES):
         findings = linter.review(faults, source, kind).findings
-        offered = [finding for finding in findings if finding.fix and finding.span.source is source]
+        offered = [
+            finding
+            for finding in findings
+            if finding.fix and (finding.fix.is_safe or unsafe) and finding.span.source is source
+        ]
         together = _compatible(offered)
         alone = [[finding] for finding in offered[:_MOST_TRIED_ALONE] if [finding] != together]
         for batch in [together, *alone] if offered else []:

@@ -9,6 +9,7 @@ from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import UsageError
 from budgetlint.core.file_type import Context, FileType
 from budgetlint.core.findings import Edit, Effect, Finding
+from budgetlint.core.numbers import thousands_dots
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace
@@ -143,6 +144,7 @@ class Linter:
         sharing = kinds_of(source, self.workspace, kind)
         checks = [each.check for each in sharing if not each.is_plain(source)]
         found = [finding for check in checks for finding in check(source, context)]
+        found += list(thousands_dots(source, kind, found))
         if options.policy:
             from budgetlint.lint.policy import check_policy
 

@@ -4,7 +4,7 @@ import os
 import stat
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -39,7 +39,11 @@ def check_paths(
 
     A clean file is skipped while it is unchanged, and so is everything else that any check read.
     """
-    checker, roots = FileChecker(request), list(map(absolute, paths))
+    roots = list(map(absolute, paths))
+    if request.fixing == "write":
+        given = [*roots, request.overrides.path] if request.overrides else roots
+        request = request._replace(fixable_paths=list(_real_paths(given)))
+    checker = FileChecker(request)
     shared, key = checker.linter.workspace.inputs, ("clean files", roots, request)
     known: CleanFiles = (inputs and cache.load(key, shared)) or {}
     files = [
@@ -55,6 +59,19 @@ def check_paths(
         if inputs.is_reliable and checker.clean != known:
             cache.store(key, checker.clean, shared)
     return report
+
+
+def _real_paths(given: Sequence[Path]) -> Iterator[Path]:
+    """Where the given paths really are. A file that a link takes out of the project is left out.
+
+    Tools such as pre-commit name every file, so naming a link is no consent to change its target.
+    """
+    here = Path.cwd()
+    for path in given:
+        real = Path(os.path.realpath(path))
+        is_plain = not path.is_relative_to(here) and not path.is_symlink()
+        if real.is_relative_to(here) or is_plain or path.is_dir():
+            yield real
 
 
 def _check_files(files: _Task, checker: FileChecker, *, parallel: bool) -> None:

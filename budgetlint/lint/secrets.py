@@ -140,10 +140,14 @@ def _mask(token: re.Match[str]) -> str:
 def _starts_of_our_values(documents: "Sequence[Document]") -> Iterator[int]:
     for document in documents:
         entries = [slot.entry for slot in document.slots.values() if slot.field.is_setting]
+        fields = document.schema.walk() if document.unknown_keys else ()
+        misplaceable = {keys[-1] for keys, field in fields if "x-distinctive" in field.schema}
         entries += [
             key.entry
             for key in document.unknown_keys
-            if key.field.closed or intended(key.entry.name, key.field.properties)
+            if key.field.closed
+            or key.entry.name in misplaceable
+            or intended(key.entry.name, key.field.properties)
         ]
         yield from (entry.value.start for entry in entries if isinstance(entry.value, Scalar))
 

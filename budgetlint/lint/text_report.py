@@ -33,7 +33,7 @@ def statistics(diagnostics: "Sequence[Diagnostic]") -> list[dict[str, Any]]:
     from budgetlint.lint.catalogue import all_rules
 
     counts = Counter(found.rule for found in diagnostics)
-    fixable = Counter(found.rule for found in diagnostics if found.fix)
+    fixable = Counter(found.rule for found in diagnostics if found.has_safe_fix)
     return [
         {
             "rule": name,
@@ -68,7 +68,10 @@ def summary(shown: "Sequence[Diagnostic]", report: Report) -> str:
     is_hidden = len(shown) < len(report.diagnostics)
     counts = {
         "fixed": report.fixes,
-        "fixable with --fix": sum(diagnostic.fix is not None for diagnostic in shown),
+        "fixable with --fix": sum(found.has_safe_fix for found in shown),
+        "fixable with --fix --unsafe-fixes": sum(
+            bool(found.fix) and not found.has_safe_fix for found in shown
+        ),
         "info shown by --verbose" if is_hidden else "info": tally["info"],
         "waived": len(report.waived),
         "in the baseline": len(report.baselined),
@@ -111,7 +114,7 @@ def _describe(diagnostic: "Diagnostic", colour: bool) -> Iterator[str]:
         if place.path != diagnostic.path:
             yield f"{paint('frame', ' ' * (gutter - 1) + '-->')} {_address(place)}"
         yield from frame(place, "frame", "-", note)
-    heading = "fix" if diagnostic.fix else "help"
+    heading = "fix" if diagnostic.has_safe_fix else "unsafe fix" if diagnostic.fix else "help"
     yield f"{paint('frame', ' ' * gutter + ' =')} {heading}: {printable(diagnostic.remedy)}"
     yield ""
 

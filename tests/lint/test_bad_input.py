@@ -123,3 +123,44 @@ def test_a_dropped_config_hides_nothing_in_an_agent(project):
 def test_closed_standard_input_is_named(command, project):
     result = run("sh", "-c", f"{command} <&-")
     assert (result.returncode, "standard input is closed" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".claude/settings.json", '{"permissions": {"deny": ["Read(.env)"]},}'),
+        (".claude/settings.local.json", '{"permissions": {'),
+        (".mcp.json", '{"mcpServers": {},}'),
+        (".codex/config.toml", "[tui"),
+        (".gemini/settings.json", '{"ui": '),
+        ("opencode.json", '{"theme": '),
+    ],
+)
+def test_settings_that_do_not_parse_are_an_error_even_without_a_budget(name, text, project):
+    write(project, {name: text})
+    assert [found.rule for found in budgetlint.lint_paths(".")] == ["syntax-error"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".claude/settings.json", '{"env": {"MAX_MCP_OUTPUT_TOKENS": "25.000"}}'),
+        (".claude/agents/a.md", "---\nname: a\ndescription: d\nmaxTurns: 25.000\n---\n"),
+        (".abbyfile/a/config.yaml", "context_budget: {max_output_lines: 25.000}"),
+        (".gemini/settings.json", '{"tools": {"truncateToolOutputThreshold": 25.000}}'),
+        ("opencode.json", '{"tool_output": {"max_bytes": 25.000}}'),
+    ],
+)
+def test_a_dot_is_no_thousands_separator(name, text, project):
+    messages = [found.message for found in budgetlint.lint_text(text, name)]
+    assert any("`25.000` is read as 25, not as 25000" in message for message in messages)
+
+
+@pytest.mark.parametrize(
+    ("runtime", "field"),
+    [("claude-code", "MAX_MCP_OUTPUT_TOKENS"), ("gemini", "tools.truncateToolOutputThreshold")],
+)
+def test_a_thousands_dot_is_not_saved(runtime, field, project):
+    result = run("budget", "config", "set", field, "25.000", "--runtime", runtime)
+    assert "Write `25000`" in result.stderr
+    assert list(project.iterdir()) == []

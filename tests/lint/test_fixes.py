@@ -96,6 +96,10 @@ CONFIG_FIXES = {
         "context_budget:\n  head_lines: 5\n  tail_lines: 6\n",
     ),
 }
+UNSAFE = {
+    *("tool-case", "tool-comma", "tool-list", "memory", "new-abbyfile"),
+    *("unopened-block", "rule-in-description", "rule-lines"),
+}
 UNCLEAR = {
     "another-unit": agent(BUDGET("max_output_tokens: 500")),
     "either-cap": agent(BUDGET("max_output: 500")),
@@ -125,7 +129,8 @@ UNCLEAR = {
 def test_a_fix_changes_no_other_byte(name, newline, project):
     path = "a.md" if name in AGENT_FIXES else CONFIG
     bad, good = (text.replace("\n", newline) for text in (AGENT_FIXES | CONFIG_FIXES)[name])
-    assert budgetlint.fix_text(bad, path) == good
+    assert budgetlint.fix_text(bad, path) == (bad if name in UNSAFE else good)
+    assert budgetlint.fix_text(bad, path, unsafe_fixes=True) == good
     assert [found for found in budgetlint.lint_text(good, path) if found.severity != "info"] == []
 
 
@@ -136,7 +141,9 @@ def test_no_fix_where_the_intent_is_unclear(name, project):
 
 
 def test_two_fixes_never_give_one_name(project):
-    assert budgetlint.fix_text(agent(tools="read, read_file")) == agent(tools="Read, read_file")
+    assert budgetlint.fix_text(agent(tools="read, read_file"), unsafe_fixes=True) == agent(
+        tools="Read, read_file"
+    )
 
 
 def test_a_hidden_rule_still_guards_a_fix(project):
@@ -148,8 +155,8 @@ def test_a_hidden_rule_still_guards_a_fix(project):
 @each_case("lint", lambda case: case["findings"] and len(case["files"]) == 1)
 def test_fixes_settle(case, project):
     ((path, text),) = case["files"].items()
-    once = budgetlint.fix_text(text, path)
-    assert budgetlint.fix_text(once, path) == once
+    once = budgetlint.fix_text(text, path, unsafe_fixes=True)
+    assert budgetlint.fix_text(once, path, unsafe_fixes=True) == once
 
 
 def test_diff_changes_nothing_and_git_applies_it(project):
@@ -220,5 +227,5 @@ def test_a_fault_without_a_fix_has_a_fitting_remedy(line, remedy, project):
     ],
 )
 def test_the_comment_above_a_key_moves_with_it(project, path, before, after, newline):
-    fixed = budgetlint.fix_text(before.replace("\n", newline), path)
+    fixed = budgetlint.fix_text(before.replace("\n", newline), path, unsafe_fixes=True)
     assert fixed == after.replace("\n", newline)

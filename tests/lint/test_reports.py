@@ -34,7 +34,7 @@ def test_text():
     assert "  6 | tools: \U0001f680, Raed\n    |            ^^^^\n" in text
     assert "\x1b" not in text
     assert text.endswith(
-        "2 files (2 Abbyfile): 4 errors (1 fixable with --fix, 1 info shown by --verbose).\n"
+        "4 errors (1 fixable with --fix --unsafe-fixes, 1 info shown by --verbose).\n"
     )
     assert "info[bash-refuses-all]" in run("budgetlint", "--verbose").stdout
 
@@ -48,7 +48,11 @@ def test_json():
         "Write `Read`.",
         "path": NAME,
         **place,
-        "fix": {"title": "Write `Read`", "edits": [{**place, "text": "Read"}]},
+        "fix": {
+            "title": "Write `Read`",
+            "applicability": "unsafe",
+            "edits": [{**place, "text": "Read"}],
+        },
     }
 
 

@@ -63,8 +63,9 @@ def test_fix_all_and_the_quick_fixes_match_the_command_line(editor, project):
         file = editor.open(name)
         offered = file.actions(["quickfix"], file.positions.range(0, len(file.text)))
         assert sum(bool(each.is_preferred) for each in offered) == fixable.count(name), name
-        [everything] = file.actions(["source.fixAll"])
-        fixed[name] = file.edited(everything.edit.changes[file.uri])
+        fixed[name] = (project / name).read_bytes().decode()
+        for everything in file.actions(["source.fixAll"]):
+            fixed[name] = file.edited(everything.edit.changes[file.uri])
         file.close()
     run("budgetlint", "--fix")
     assert fixed == {name: (project / name).read_bytes().decode() for name in fixed}

@@ -115,16 +115,16 @@ class Document:
         assert self.root is not None
         return self.syntax.editor(self.source, self.start, self.end, self.root)
 
-    def rewrite(self, node: Node, value: object) -> Fix | None:
+    def rewrite(self, node: Node, value: object, *, is_safe: bool = False) -> Fix | None:
         """A fix that gives a key or a value new text, unless aliases share it."""
         if node.anchor or node.fills_lines:
             return None
         if isinstance(node, Key):
             name = self.syntax.key(str(value), node.quote)
             edits = tuple(Edit(key.start, key.end, name) for key in (node, *node.repeats))
-            return Fix(f"Write {quote(name)}", edits)
+            return Fix(f"Write {quote(name)}", edits, is_safe)
         literal = self.syntax.literal(value, node.quote if isinstance(node, Scalar) else "")
-        return Fix(f"Write {quote(literal)}", (Edit(node.start, node.end, literal),))
+        return Fix(f"Write {quote(literal)}", (Edit(node.start, node.end, literal),), is_safe)
 
     @property
     def findings(self) -> list[Finding]:
@@ -160,10 +160,23 @@ class Document:
         span = self.key_span(slot) if fault.about == "key" else self.value_span(slot)
         subject = "a name" if fault.about == "key" else self._subject(slot)
         message = f"{subject} {fault.problem}"
-        fix = self.rewrite(slot.entry.value, fault.meant) if fault.meant is not None else None
+        fix = self._corrected(slot, fault.meant)
+        choices = (self.rewrite(slot.entry.value, choice) for choice in fault.choices)
         return rules.INVALID_VALUE.at(
-            span, message, fault.remedy, fix, effect=slot.field.effect("invalid")
+            span,
+            message,
+            fault.remedy,
+            fix,
+            effect=slot.field.effect("invalid"),
+            alternatives=filter(None, choices),
         )
+
+    def _corrected(self, slot: Slot, meant: object) -> Fix | None:
+        """A fix that writes what the author meant, if that is known."""
+        if meant is None:
+            return None
+        is_safe = not self.schema.controls_access(slot.path)
+        return self.rewrite(slot.entry.value, meant, is_safe=is_safe)
 
     def _report_absence(self, path: KeyPath) -> Finding:
         parent = self.slots[path[:-1]]
@@ -283,13 +296,16 @@ class Document:
             found = ("the text " if node.quote else "") + quote(node.text) if node.text else "empty"
             if node.quote and field.type == "object" and not field.closed:
                 found = "text"  # such a block holds others' settings too, so this may be a secret
-        meant = _meant(node, field)
-        fix = None if meant is None else self.rewrite(node, meant)
+        fix = self._corrected(slot, _meant(node, field))
+        remedy = fix.title if fix else values.example(field)
+        if fix and isinstance(node, Scalar) and node.quote and fix.edits[0].text == node.text:
+            remedy = "Remove the quotes"
+            fix = fix._replace(title=remedy)
         message = f"{self._subject(slot)} must be {values.expected(field)}, not {found}"
         return rules.INVALID_TYPE.at(
             self.value_span(slot),
             message,
-            fix.title if fix else values.example(field),
+            remedy,
             fix,
             effect=field.effect("mistyped"),
         )

@@ -8,20 +8,16 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from budgetlint.core import rules
-from budgetlint.core.config import editing
+from budgetlint.core.config import key_fixes
 from budgetlint.core.config.document import Document, UnknownKey
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.spelling import did_you_mean, intended
-from budgetlint.core.errors import BudgetError
-from budgetlint.core.findings import Edit, Effect, Finding, Fix
-from budgetlint.core.syntax.edits import common_prefix_length
+from budgetlint.core.findings import Effect, Finding, Fix
 from budgetlint.core.syntax.tree import Collection, Entry, KeyPath, Mapping, Scalar, dotted
 from budgetlint.core.wording import listing, quote
 
 EffectAt = Callable[[KeyPath], Effect | None]
 """What the runtime does with an unknown key at this path, where the schema cannot say it."""
-
-_MOST_MOVES = 20  # each parses the file again
 
 
 def mixed_file_findings(document: Document, effect_at: EffectAt | None = None) -> list[Finding]:
@@ -78,13 +74,19 @@ class _UnknownKeyChecker:
         entry, home = unknown.entry, (*unknown.parent, known)
         if home in self._document.slots:
             remedy, fix = f"Remove it: {quote(known)} is set as well", None
+            choices = key_fixes.beside_right_spelling(self._document, unknown, known)
         else:
-            remedy = f"Write {quote(known)}"
+            remedy, choices = f"Write {quote(known)}", []
             fix = self._relocating_fix((*unknown.parent, entry.name), entry, home, remedy)
         effect = self._effect((*unknown.parent, entry.name), unknown.field)
         span = self._document.span(entry.key or entry.value)
         return rules.UNKNOWN_KEY.at(
-            span, f"unknown key {quote(entry.name)}", remedy, fix, effect=effect
+            span,
+            f"unknown key {quote(entry.name)}",
+            remedy,
+            fix,
+            effect=effect,
+            alternatives=choices,
         )
 
     def _misplaced_below(self, path: KeyPath, entry: Entry, field: Field) -> Iterator[Finding]:
@@ -121,16 +123,16 @@ class _UnknownKeyChecker:
             return None
         self._claimed.add(home)
         if path[:-1] == home[:-1]:
-            return document.rewrite(entry.key, home[-1])
-        if not isinstance(entry.value, Scalar) or len(self._claimed) > _MOST_MOVES:
+            block = document.schema.at(*path[:-1]) or document.schema
+            is_ours = key_fixes.is_safe_rename(entry.name, str(home[-1]), block)
+            is_safe = is_ours and not document.schema.controls_access(home)
+            return document.rewrite(entry.key, home[-1], is_safe=is_safe)
+        if not isinstance(entry.value, Scalar) or len(self._claimed) > key_fixes.MOST_EDITED_KEYS:
             return None
-        try:
-            without, moved = editing.move_value(document, path, home, entry.value.value)
-        except BudgetError:
-            return None
-        return Fix(
-            title, _edits_of_move(*(each.source.text for each in (document, without, moved)))
-        )
+        value, field = entry.value.value, document.schema.at(*home)
+        if field and "x-holds" in field.schema:  # a variable's value must be text
+            value = entry.value.text
+        return key_fixes.move_value(document, path, value, home, title)
 
 
 def _misspelling_of(entry: Entry, parent: Field) -> str | None:
@@ -160,20 +162,3 @@ def _proper_places(schema: Field) -> dict[str, tuple[str, ...]]:
     homes = {".".join(path): path for path, _ in schema.walk() if len(path) > 1}
     distinctive = (path for path, field in schema.walk() if "x-distinctive" in field.schema)
     return homes | {path[-1]: path for path in distinctive}
-
-
-def _edits_of_move(old: str, without: str, moved: str) -> tuple[Edit, ...]:
-    """A removal and an insertion. One wide edit would repeat the text between, secrets included."""
-    removal, insertion = _edit_between(old, without), _edit_between(without, moved)
-    if insertion.end < removal.start:
-        return insertion, removal
-    if insertion.start > removal.start + len(removal.text):
-        shift = len(old) - len(without)
-        return removal, Edit(insertion.start + shift, insertion.end + shift, insertion.text)
-    return (_edit_between(old, moved),)
-
-
-def _edit_between(old: str, new: str) -> Edit:
-    start = common_prefix_length(old, new)
-    kept = common_prefix_length(old[start:][::-1], new[start:][::-1])
-    return Edit(start, len(old) - kept, new[start : len(new) - kept])

@@ -146,6 +146,12 @@ class Field:
             return True
         return any(type(value) is type(each) and value == each for each in listed)
 
+    def controls_access(self, path: tuple[str | int, ...]) -> bool:
+        """Whether a field on this path, or below it, says what an agent may do."""
+        fields = [self.at(*path[:end]) for end in range(len(path) + 1)]
+        below = (field for _, field in fields[-1].walk()) if fields[-1] else ()
+        return any(field and "x-access" in field.schema for field in (*fields, *below))
+
     def effect(self, fault: str) -> Effect | None:
         """What the runtime does about that kind of fault here, if it is known."""
         return self.effects.get(fault)

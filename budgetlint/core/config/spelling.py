@@ -14,12 +14,17 @@ _LONGEST_WORD = 128
 
 def intended(word: str, known: Iterable[str]) -> str | None:
     """The one known word that differs only in case, separators or a slip of the finger."""
-    typed = _bare(word)
-    candidates = {candidate: _bare(candidate) for candidate in known}
-    matches = [candidate for candidate, bare in candidates.items() if bare == typed] or [
-        candidate for candidate, bare in candidates.items() if _is_slip(typed, bare)
+    typed = _normalized(word)
+    candidates = {candidate: _normalized(candidate) for candidate in known}
+    matches = [candidate for candidate, form in candidates.items() if form == typed] or [
+        candidate for candidate, form in candidates.items() if _is_slip(typed, form)
     ]
     return matches[0] if len(matches) == 1 else None
+
+
+def is_same_word(one: str, other: str) -> bool:
+    """Whether two words differ only in case and separators."""
+    return _normalized(one) == _normalized(other)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str | None:
@@ -40,7 +45,7 @@ def _closest(word: str, candidates: list[str]) -> str | None:
     return next(iter(close), None)
 
 
-def _bare(word: str) -> str:
+def _normalized(word: str) -> str:
     return _SEPARATORS.sub("", word).lower()
 
 

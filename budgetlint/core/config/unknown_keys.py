@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from budgetlint.core import rules
-from budgetlint.core.config import editing
+from budgetlint.core.config import editing, key_fixes
 from budgetlint.core.config.document import Document, UnknownKey
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.spelling import did_you_mean, intended
@@ -49,10 +49,10 @@ def _judge(
     if homes := list(_proper_places(unknown, name, document, documents)):
         return _misplaced(unknown, document, *homes[0], certain=len(homes) == 1)
     if known := intended(name, field.properties):
-        return _misspelt(unknown, document, known)
+        return _misspelt(unknown, document, documents, known)
     elsewhere = {key for other in documents for key in _places(other.schema) if "_" in key}
     if known := intended(name, elsewhere | set(field.schema.get("x-misplaced", ()))):
-        return _misspelt(unknown, document, known)
+        return _misspelt(unknown, document, documents, known)
     if not field.closed or unknown.entry.value.is_aliased:  # such a key only holds an anchor
         return None
     if holder := _holder_of_names(unknown, document):
@@ -76,16 +76,27 @@ def _unknown(
     return rules.UNKNOWN_KEY.at(span, problem, remedy, fix, effect=effect)
 
 
-def _misspelt(unknown: UnknownKey, document: Document, known: str) -> _Verdict:
+def _misspelt(
+    unknown: UnknownKey, document: Document, documents: Sequence[Document], known: str
+) -> _Verdict:
     key = unknown.entry.key or unknown.entry.value
     path = (*unknown.parent, known)
+    fix, choices = None, []
     if path in document.slots:
-        remedy, fix = f"Remove it: {quote(known)} is set as well", None
+        remedy = f"Remove it: {quote(known)} is set as well"
+        choices = key_fixes.beside_right_spelling(document, unknown, known)
     elif unknown.mapping.has_computed_keys and not isinstance(unknown.entry.value, Scalar):
-        remedy, fix = f"Write {quote(known)}, which then replaces any that `**` gives", None
+        remedy = f"Write {quote(known)}, which then replaces any that `**` gives"
     else:
-        remedy, fix = f"Write {quote(known)}", document.rewrite(key, known)
-    return _unknown(unknown, document, remedy, fix), document, path
+        # The key may belong elsewhere, and a later fix may move it there.
+        places = [(document, path)]
+        if known not in unknown.field.properties:
+            places += _proper_places(unknown, known, document, documents)
+        is_ours = key_fixes.is_safe_rename(unknown.entry.name, known, unknown.field)
+        is_safe = is_ours and not any(home.schema.controls_access(at) for home, at in places)
+        remedy, fix = f"Write {quote(known)}", document.rewrite(key, known, is_safe=is_safe)
+    finding = _unknown(unknown, document, remedy, fix)
+    return finding._replace(alternatives=tuple(choices)), document, path
 
 
 @cache
@@ -143,6 +154,9 @@ def _misplaced(
         remedy = f"Remove it, or move it to its place {place}"
     elif certain and not (shared and _names_others(unknown, home.schema.at(*path))):
         fix = editing.move(document, unknown.mapping, entry, home, path, remedy, keep=shared)
+        if fix and not shared:
+            written = (*unknown.parent, entry.name)
+            fix = fix._replace(is_safe=key_fixes.is_safe_move(document, written, home, path))
     message, effect = f"{quote(entry.name)} is not read here", unknown.field.effect("unknown")
     span = document.span(entry.key or entry.value)
     return rules.MISPLACED_KEY.at(span, message, remedy, fix, effect=effect), home, path

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -32,6 +32,8 @@ class Fault(NamedTuple):
     meant: object = None
     about: str = "value"
     """Or `key`, or `absence` for a required key that the path names."""
+    choices: Sequence[str] = ()
+    """The allowed words, where it is not clear which one was meant."""
 
 
 def expected(field: Field) -> str:
@@ -63,20 +65,20 @@ def shown(value: object) -> str:
 
 def from_text(field: Field, text: str) -> object:
     """What a person means by this text in this field, or None where that is not clear."""
-    bare = text.strip()
+    trimmed = text.strip()
     if field.type in ("integer", "number"):
-        if re.fullmatch(r"[-+]?[0-9]{1,19}", bare):
-            return int(bare) if abs(int(bare)) <= units.INT64_MAX else None
-        if field.type == "number" and re.fullmatch(r"[-+]?[0-9]{1,19}\.[0-9]+", bare):
-            return float(bare)
-        size = units.parse_size(bare) if field.unit == "bytes" else None
+        if re.fullmatch(r"[-+]?[0-9]{1,19}", trimmed):
+            return int(trimmed) if abs(int(trimmed)) <= units.INT64_MAX else None
+        if field.type == "number" and re.fullmatch(r"[-+]?[0-9]{1,19}\.[0-9]+", trimmed):
+            return float(trimmed)
+        size = units.parse_size(trimmed) if field.unit == "bytes" else None
         return size if size is not None and size <= units.INT64_MAX else None
     if field.type == "boolean":
-        return _BOOLEANS.get(bare.lower())
+        return _BOOLEANS.get(trimmed.lower())
     if field.type == "array":
-        return _list_from_text(bare)
+        return _list_from_text(trimmed)
     if field.unit == "duration" and units.parse_go_duration(text) is None:
-        duration = units.parse_duration(bare)
+        duration = units.parse_duration(trimmed)
         return None if duration is None else units.format_duration(duration)
     return text if field.type in ("string", None) else None
 
@@ -91,8 +93,23 @@ def _list_from_text(text: str) -> list[str] | None:
     return items if all(isinstance(item, str) for item in items) else None
 
 
+def has_thousands_dot(field: Field, text: str) -> bool:
+    """Whether the text is like `25.000`, in a field that counts and takes no fraction."""
+    held = Field(field.schema.get("x-holds", field.schema))
+    if held.type not in ("integer", "number") or not re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
+        return False
+    return held.schema.get("maximum", 1000) >= 1000 and not isinstance(field.default, float)
+
+
+def refuse_thousands_dot(name: str, field: Field, text: str) -> None:
+    if has_thousands_dot(field, text.strip()):
+        meant = text.strip().replace(".", "")
+        raise BudgetError(f"{quote(name)} takes no thousands separator. Write `{meant}`")
+
+
 def parse_argument(name: str, field: Field, text: str) -> object:
     """A value typed on the command line, in the form that the runtime reads."""
+    refuse_thousands_dot(name, field, text)
     value = from_text(field, text)
     if re.search("[\ud800-\udfff]", shown(value)):
         raise BudgetError(f"{quote(name)} cannot be {quote(text)}, which is not UTF-8 text")
@@ -182,7 +199,9 @@ def _describe(error: Any, path: KeyPath, field: Field) -> Fault:
     elif choices := field.choices:
         meant = intended(str(error.instance), choices)
         remedy = f"Write {quote(meant)}" if meant else f"Write {listing(choices)}"
-        return Fault(path, f"cannot be {written}", remedy, meant)
+        is_value = "propertyNames" not in error.absolute_schema_path
+        offered = choices if is_value and not meant else ()
+        return Fault(path, f"cannot be {written}", remedy, meant, choices=offered)
     elif "x-form" in error.schema:
         problem = f"must be {error.schema['x-form']}, not {written}"
     else:

@@ -16,8 +16,8 @@ class Fix(NamedTuple):
     title: str
     edits: tuple[Edit, ...]
     is_safe: bool = False
-    """True only if the author can have meant nothing else, and the fix changes no permission,
-    tool list, model or limit's reach. `--fix` applies only these; an editor offers all."""
+    """False if it may change what an agent may do, widen a value's scope, or touch a name that
+    belongs to someone else. `--fix` applies only safe fixes; an editor offers all."""
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

@@ -108,10 +108,10 @@ class Dialect(NamedTuple):
         # Python 3.13 points at a trailing comma, earlier versions at the bracket after it.
         comma = offset if "trailing comma" in problem else len(text[:offset].rstrip()) - 1
         if re.compile(r",\s*[\]}]").match(text, max(comma, 0)):
-            fix = Fix("Remove the comma", (Edit(comma, comma + 1, ""),))
+            fix = Fix("Remove the comma", (Edit(comma, comma + 1, ""),), is_safe=True)
             return ReadError(comma, "JSON allows no comma before a closing bracket", fix.title, fix)
         if "',' delimiter" in problem and re.compile(r'["\w{\[]').match(text, offset):
-            fix = Fix("Add a comma", (Edit(comma + 1, comma + 1, ","),))
+            fix = Fix("Add a comma", (Edit(comma + 1, comma + 1, ","),), is_safe=True)
             return ReadError(offset, "a comma is missing before this", fix.title, fix)
         remedy = "JSON has no comments, no single quotes and no comma before a closing bracket"
         if self.has_comments:

@@ -28,6 +28,17 @@ def _check_mcp(source: Source, context: Context) -> Iterable[Finding]:
     return _mcp_findings(source) if re.search(_ALWAYS_LOAD, source.text) else ()
 
 
+def _is_mcp_worth_checking(source: Source, workspace: Workspace, named: bool) -> bool:
+    """Whether the list of servers has a setting of ours, or is broken."""
+    import json
+
+    try:
+        json.loads(source.text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return bool(source.text.strip())
+    return named or bool(re.search(_ALWAYS_LOAD, source.text))
+
+
 SETTINGS = FileType(
     "claude-settings",
     patterns=("settings.json", "settings.local.json"),
@@ -40,7 +51,7 @@ SETTINGS = FileType(
 MCP = FileType(
     "claude-mcp",
     patterns=(".mcp.json",),
-    confirm=lambda source, workspace, named: named or bool(re.search(_ALWAYS_LOAD, source.text)),
+    confirm=_is_mcp_worth_checking,
     documents=Lazy("claude_code.settings.checks:mcp_documents"),
     check=_check_mcp,
     comments=False,

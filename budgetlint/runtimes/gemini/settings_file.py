@@ -82,7 +82,7 @@ class SettingsFile(ConfigFile):
         document = self.as_read
         found = [] if isinstance(document.root, Mapping) else document.findings[:1]
         if document.source.text.startswith(BOM):
-            fix = Fix("Remove the mark", (Edit(0, 1, ""),))
+            fix = Fix("Remove the mark", (Edit(0, 1, ""),), is_safe=True)
             message, effect = "the file starts with a byte order mark", SCHEMA.effect("mistyped")
             remedy = "Save it as UTF-8 without one"
             found.append(

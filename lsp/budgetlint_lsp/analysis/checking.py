@@ -55,7 +55,7 @@ class Checker:
             message, remedy = str(error).rstrip("."), "Until then, the default options apply"
             if self._kind or source.path.name in OPTION_FILES:
                 self.findings.insert(0, Finding("", "error", Span(source, 0, 0), message, remedy))
-        self.fixable = sum(finding.fix is not None for finding in self.findings)
+        self.fixable = sum(bool(each.fix and each.fix.is_safe) for each in self.findings)
 
     def _first_check(self, workspace: Workspace) -> list[Finding]:
         self._linter = Linter(workspace)
@@ -82,6 +82,7 @@ class Checker:
         ]
         here.sort(key=lambda each: not each.span.start <= start <= each.span.end)
         yield from (Action(each.fix, each, preferred=True) for each in here if each.fix)
+        yield from (Action(fix, each) for each in here for fix in each.alternatives)
         distinct = {(each.rule, each.span.line): each for each in here if each.rule}
         findings = list(distinct.values())[:_MOST_FINDINGS_WITH_ACTIONS]
         # Editors preselect the first action, and a hasty Enter must not hide a fault.

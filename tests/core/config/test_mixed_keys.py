@@ -16,6 +16,6 @@ def test_a_key_is_moved_past_a_secret_without_repeating_it(project, later):
     report = run("budgetlint", "--format=json", "--select=misplaced-key").stdout
     assert json.loads(report)[0]["fix"]
     assert "hunter2" not in report
-    run("budgetlint", "--fix")
+    run("budgetlint", "--fix", "--unsafe-fixes")
     fixed = f"model = 'm'\ntool_output_token_limit = 900  # why\n\n{server}{later}"
     assert (project / CONFIG).read_text() == fixed

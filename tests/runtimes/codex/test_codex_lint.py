@@ -92,7 +92,7 @@ def test_fixes_rename_convert_and_move():
     text = '# a\ntool_output_token_limt = "500"\n\n'
     text += '[tui]\ntheme = "a"\nproject_doc_max_bytes = 9  # b\n'
     write(".", {CONFIG: text})
-    assert run("budgetlint", "--fix").returncode == 0
+    assert run("budgetlint", "--fix", "--unsafe-fixes").returncode == 0
     assert Path(CONFIG).read_text() == (
         '# a\ntool_output_token_limit = 500\nproject_doc_max_bytes = 9  # b\n\n[tui]\ntheme = "a"\n'
     )

@@ -114,7 +114,9 @@ def test_a_models_true_size_is_only_remarked_on():
     ],
 )
 def test_fixes(before, after):
-    assert "".join(budgetlint.fix_text(before, "opencode.jsonc").split()) == "".join(after.split())
+    assert "".join(
+        budgetlint.fix_text(before, "opencode.jsonc", unsafe_fixes=True).split()
+    ) == "".join(after.split())
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,8 @@ def explain(text: str, start: int, end: int, problem: str, offset: int, opened: 
         cause = "`: `" if "mapping values" in problem else f"a leading `{entry[2][0]}`"
         edit = Edit(line_start + entry.start(2), line_start + entry.end(2), yaml_literal(entry[2]))
         is_clear = not (comment and _MAY_BE_TEXT.match(line, comment.start()))
-        fix = Fix("Quote the value", (edit,)) if is_clear and _is_one_text(entry, below) else None
+        is_clear = is_clear and _is_one_text(entry, below)
+        fix = Fix("Quote the value", (edit,), is_safe=True) if is_clear else None
         return ReadError(offset, f"unquoted text cannot hold {cause}", "Quote the value", fix)
     remedy = _REMEDIES.get(problem, "Check the indentation and the quotes here and just above")
     return ReadError(offset, f"this is not valid YAML ({problem})", remedy)

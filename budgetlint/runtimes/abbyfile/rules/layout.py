@@ -52,7 +52,7 @@ def check_layout(agent: Agent) -> Iterator[Finding]:
             Span(source, 0, 1),
             "a byte order mark hides the first `---`, so `abby build` refuses the file",
             "Save the file as UTF-8 without a BOM",
-            Fix("Remove the byte order mark", (Edit(0, 1, ""),)),
+            Fix("Remove the byte order mark", (Edit(0, 1, ""),), is_safe=True),
         )
     if layout.unclosed:
         message = "this block is never closed, so `abby build` refuses the file"

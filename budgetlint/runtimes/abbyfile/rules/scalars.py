@@ -7,6 +7,7 @@ from budgetlint.core import rules
 from budgetlint.core.config.document import Document, Slot
 from budgetlint.core.config.units import parse_go_duration
 from budgetlint.core.findings import Edit, Finding, Fix, Rule
+from budgetlint.core.numbers import AMBIGUOUS_NUMBER
 from budgetlint.core.syntax.source import Span
 from budgetlint.core.syntax.tree import MISMATCH, UNSET, Scalar
 from budgetlint.core.syntax.yaml_scalars import STANDARD_TAG, yaml_literal
@@ -22,15 +23,6 @@ ZERO_IGNORED = Rule(
     "they are 0. Under `per_tool` every 0 inherits, so a cap of 0 there is not unlimited.",
     bad=example("context_budget:\n  tail_lines: 0\n"),
     good=example("context_budget:\n  tail_lines: 1\n"),
-)
-AMBIGUOUS_NUMBER = Rule(
-    "ambiguous-number",
-    "warning",
-    "A number that is read as another",
-    "A leading zero makes a number octal, so `050` is 40. A fraction is cut off, so `0.5` is 0, "
-    "which for a cap means unlimited.",
-    bad=example("context_budget:\n  head_lines: 050\n"),
-    good=example("context_budget:\n  head_lines: 50\n"),
 )
 TRUNCATED_TEXT = Rule(
     "truncated-text",
@@ -116,7 +108,7 @@ def _truncated(document: Document, slot: Slot, node: Scalar) -> Finding | None:
         return None
     whole = text[start:end].lstrip()
     start = end - len(whole)
-    fix = Fix("Quote the value", (Edit(start, end, yaml_literal(whole, '"')),))
+    fix = Fix("Quote the value", (Edit(start, end, yaml_literal(whole, '"')),), is_safe=True)
     return TRUNCATED_TEXT.at(
         Span(document.source, start, end),
         f"YAML drops {quote(lost)} from this text, so Abbyfile reads {quote(node.text)}",
@@ -130,7 +122,7 @@ def _unwritable_key(document: Document, slot: Slot) -> Finding | None:
     if key is None or isinstance(key.value, str):
         return None
     message = f"the key {quote(key.text)} is not text, so `abby build` cannot write it as JSON"
-    fix = document.rewrite(key, key.text)
+    fix = document.rewrite(key, key.text, is_safe=True)
     return rules.INVALID_TYPE.at(document.span(key), message, "Quote it", fix)
 
 

@@ -173,7 +173,7 @@ def _unserved(agent: Agent, name: str, *, sure: bool) -> Iterator[Finding]:
         meant = intended(name, known) or BUILT_IN.get(intended(name, BUILT_IN) or "")
         fix = None
         if meant and meant not in agent.per_tool:
-            fix = document.rewrite(slot.entry.key, meant)
+            fix = document.rewrite(slot.entry.key, meant, is_safe=sure or name in BUILT_IN)
         remedy = f"Write its MCP name, {quote(meant)}" if meant else did_you_mean(name, known) or ""
         own = f"This agent's tools are {listing(agent.served_tools, 'and')}"
         if meant or sure:

@@ -206,7 +206,7 @@ def _parse_value(name: str, field: Field, text: str) -> object:
     if field.items.type == "object":  # return fields, typed as their names
         named = field.items.properties["name"]
         return [{"name": parse_argument(name, named, each.strip())} for each in text.split(",")]
-    meant = meant_value(field, text) if name == "autoCompactWindow" else None
+    meant = meant_value(name, field, text) if name == "autoCompactWindow" else None
     return meant or parse_argument(name, field, text)
 
 

@@ -150,7 +150,7 @@ def _unknown_tool(document: Document, slot: Slot, taken: set[str]) -> Finding:
     if meant:
         remedy = f"Write Claude Code's name, `{meant}`"
         if slot.entry.key and meant.lower() not in taken:
-            fix = document.rewrite(slot.entry.key, meant)
+            fix = document.rewrite(slot.entry.key, meant, is_safe=True)
             taken.add(meant.lower())
     message = f"{tool_caveat(slot.name)}, so these limits do nothing"
     return rules.UNKNOWN_KEY.at(document.key_span(slot), message, remedy, fix)

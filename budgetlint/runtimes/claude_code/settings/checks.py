@@ -9,10 +9,9 @@ from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.json_syntax import JSON
 from budgetlint.core.syntax.source import Source
-from budgetlint.runtimes.claude_code.hook.handlers import COMMAND
 from budgetlint.runtimes.claude_code.hook.rules import check_duplicates, check_hook
 from budgetlint.runtimes.claude_code.settings.budget import checked_budget
-from budgetlint.runtimes.claude_code.settings.file import SCHEMA, SettingsFile, names_a_budget
+from budgetlint.runtimes.claude_code.settings.file import SCHEMA, SettingsFile
 
 
 def settings_documents(source: Source) -> list[Document]:
@@ -29,10 +28,10 @@ def mcp_findings(source: Source) -> Iterable[Finding]:
 
 def check_settings(source: Source, context: Context) -> Iterator[Finding]:
     file, workspace = SettingsFile(source), context.workspace
-    has_hook = any(file.handlers.values()) if file.is_readable else COMMAND in source.text
-    if not (file.is_readable or has_hook or source.too_large or names_a_budget(source)):
-        return  # broken, but not a budget
     yield from file.findings
+    if not file.is_readable:
+        return
+    has_hook = any(file.handlers.values())
     if not (file.layer or has_hook):
         return
     is_personal = source.path.name == "settings.local.json"

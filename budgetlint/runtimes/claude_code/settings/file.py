@@ -118,9 +118,9 @@ class SettingsFile(ConfigFile):
             yield from self._variable_findings(slot, node)
             return
         plain = self._schema_findings[span]
-        if meant := values.meant_value(slot.field, node.text):
+        if meant := values.meant_value(slot.name, slot.field, node.text):
             plain = plain._replace(
-                remedy=f"Write `{meant}`", fix=self.document.rewrite(node, meant)
+                remedy=f"Write `{meant}`", fix=self.document.rewrite(node, meant, is_safe=True)
             )
         yield plain
 
@@ -131,8 +131,9 @@ class SettingsFile(ConfigFile):
     def _variable_findings(self, slot: Slot, node: Scalar) -> Iterator[Finding]:
         field, span = slot.field, self.document.value_span(slot)
         problem = values.variable_problem(field, node.text) if node.text.strip() else None
-        meant = values.meant_value(field, node.text) if problem else node.text
-        fix = None if meant is None else self.document.rewrite(node, meant)
+        meant = values.meant_value(slot.name, field, node.text) if problem else node.text
+        is_guess = node.text.startswith("0.")  # a fraction where a percentage belongs
+        fix = None if meant is None else self.document.rewrite(node, meant, is_safe=not is_guess)
         remedy = fix.title if fix else example(field)
         if slot.value is MISMATCH:
             message = f"{quote(slot.name)} must be text in quotes, not {quote(node.text)}"

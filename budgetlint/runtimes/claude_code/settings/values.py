@@ -6,7 +6,13 @@ from functools import cache
 
 from budgetlint.core.config.layers import Setting
 from budgetlint.core.config.schema import Field
-from budgetlint.core.config.values import expected, faults, parse_argument, shown
+from budgetlint.core.config.values import (
+    expected,
+    faults,
+    parse_argument,
+    refuse_thousands_dot,
+    shown,
+)
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.wording import quote
 
@@ -15,8 +21,11 @@ _LOOSE_SWITCHES = dict.fromkeys(("yes", "on"), "1") | dict.fromkeys(("no", "off"
 _DIGITS = re.compile(r"[0-9]{1,19}")
 _NUMBER = re.compile(r"-?[0-9]{1,19}(_[0-9]{3}){0,5}(\.[0-9]{1,19})?(e\+?[0-9]{1,2})?")
 _LOOSE_NUMBER = re.compile(
-    rf"(?P<number>{_NUMBER.pattern}) ?(?P<unit>[km]?)(b|%| ?tokens| ?chars| ?characters)?"
+    rf"(?P<number>{_NUMBER.pattern}) ?(?P<unit>[km]?)"
+    r"(%|(?P<of_tokens> ?tokens)|(?P<of_text>b| ?chars| ?characters))?"
 )
+_COUNTS_CHARACTERS = re.compile("char|length", re.I)
+"""In a setting's name. The other sizes count tokens."""
 _SCALES = {"": 1, "k": 1_000, "m": 1_000_000}
 
 
@@ -74,13 +83,15 @@ def variable_problem(field: Field, text: str) -> str | None:
     return next((fault.problem for fault in faults(held, value)), None)
 
 
-def meant_value(field: Field, text: str) -> object:
+def meant_value(name: str, field: Field, text: str) -> object:
     """What to store for a text such as `200k` or `80%`. None where the intent is not clear."""
     held, bare = held_field(field), text.strip().lower()
     if held.type == "boolean":
         return _LOOSE_SWITCHES.get(bare) if held is not field else None
     loose = _LOOSE_NUMBER.fullmatch(re.sub(r"(?<=[0-9]),(?=[0-9]{3}\b)", "", bare))
     if not loose or held.type not in ("integer", "number"):
+        return None
+    if loose["of_tokens" if _COUNTS_CHARACTERS.search(name) else "of_text"]:
         return None
     number = Decimal(loose["number"]) * _SCALES[loose["unit"]]
     is_percentage, most = bare.endswith("%"), held.schema.get("maximum")
@@ -98,16 +109,17 @@ def meant_value(field: Field, text: str) -> object:
 
 def parse_typed(name: str, field: Field, text: str) -> object:
     """A value typed on the command line, in the form that a settings file holds."""
+    refuse_thousands_dot(name, field, text)
     if "x-holds" not in field.schema:
         if "string" in field.types[1:] and not any(faults(field, text)):
             return text
-        meant = meant_value(field, text)
+        meant = meant_value(name, field, text)
         return parse_argument(name, field, text if meant is None else shown(meant))
     problem = variable_problem(field, text)
     # A fraction for a percentage is refused, not guessed at.
-    meant = meant_value(field, text) if parse_variable(field, text) is None else None
+    meant = meant_value(name, field, text) if parse_variable(field, text) is None else None
     if problem and meant is None:
-        example = meant_value(field, text) or field.schema["examples"][0]
+        example = meant_value(name, field, text) or field.schema["examples"][0]
         raise BudgetError(f"{quote(name)} {problem}. For example: `{example}`")
     return meant or text.strip()
 

@@ -22,7 +22,7 @@ def one_block(keys):
 def test_allowed_tools_restricts_nothing(text, line, is_fixed):
     [found] = budgetlint.lint_text(text)
     assert (found.rule, found.line) == ("unknown-key", line)
-    assert (budgetlint.lint_text(budgetlint.fix_text(text)) == []) == is_fixed
+    assert (budgetlint.lint_text(budgetlint.fix_text(text, unsafe_fixes=True)) == []) == is_fixed
 
 
 @pytest.mark.parametrize(

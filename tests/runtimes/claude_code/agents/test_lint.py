@@ -47,7 +47,9 @@ FAULTS = [
 @pytest.mark.parametrize("as_saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
 def test_a_fault_is_found_once_and_fixed_where_that_is_clear(keys, rule, line, fixed, as_saved):
     assert places({AGENT: as_saved(subagent(keys))}) == [(rule, line)]
-    assert budgetlint.fix_text(as_saved(subagent(keys)), AGENT) == as_saved(subagent(fixed or keys))
+    assert budgetlint.fix_text(as_saved(subagent(keys)), AGENT, unsafe_fixes=True) == as_saved(
+        subagent(fixed or keys)
+    )
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def budget(workspace=None, **options):
 )
 def test_a_fault_whose_intent_is_clear_is_fixed(settings, rule, fixed):
     assert [finding.rule for finding in found(settings)] == [rule]
-    assert json.loads(budgetlint.fix_text(json.dumps(settings), FILE)) == fixed
+    assert json.loads(budgetlint.fix_text(json.dumps(settings), FILE, unsafe_fixes=True)) == fixed
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,6 @@ def test_a_finding_says_what_claude_code_will_do(settings, rule, says):
         {"claudeMdExcludes": ["/srv/CLAUDE.md", "**/a/*", "C:/a/CLAUDE.md"]},
         env(OPENCODE_DISABLE_AUTOCOMPACT="1", DISABLE_MICROCOMPACT="1", CLAUDE_MAX_TOKENS="9"),
         {"env": ["NODE_ENV"], "permissions": 1},
-        ["not settings"],
     ],
 )
 def test_what_works_or_is_not_ours_is_silent(settings):

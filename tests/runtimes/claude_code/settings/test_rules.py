@@ -59,7 +59,7 @@ def test_findings(project, limits, others, rules):
     [
         ("", []),
         ('{"model": "a", "model": "b", "bash": 1, "hooks": 5}', []),
-        ('{"model": "a",}', []),
+        ('{"model": "a",}', ["syntax-error"]),
         ('{"toolOutputLimits": {},}', ["syntax-error"]),
         ('{"toolOutputLimits": {}, "toolOutputLimits": {}}', ["duplicate-key"]),
         ('{"toolOutputLimit": {}}', ["unknown-key"]),

@@ -49,7 +49,7 @@ def test_only_claude_codes_skills_are_checked():
 )
 def test_near_misses_are_fixed_and_other_keys_are_not_ours(keys, fixed):
     assert len(lint({SKILL: skill(9, keys)})) == bool(fixed)
-    assert budgetlint.fix_text(skill(9, keys), SKILL) == skill(9, fixed or keys)
+    assert budgetlint.fix_text(skill(9, keys), SKILL, unsafe_fixes=True) == skill(9, fixed or keys)
 
 
 @pytest.mark.parametrize(
