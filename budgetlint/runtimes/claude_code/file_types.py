@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from budgetlint.core.file_type import Context, FileType
 from budgetlint.core.findings import Finding
 from budgetlint.core.lazy import Lazy
-from budgetlint.core.syntax.source import Source
+from budgetlint.core.syntax.source import BOM, Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.agents.file_types import SUBAGENT
 from budgetlint.runtimes.claude_code.startup.file_types import INSTRUCTIONS, SKILL
@@ -23,20 +23,19 @@ def _is_settings(source: Source, workspace: Workspace, named: bool) -> bool:
     return bool(_names_a_budget(source))  # CLAUDE_CONFIG_DIR can give the user's folder any name
 
 
-def _check_mcp(source: Source, context: Context) -> Iterable[Finding]:
-    """Without `alwaysLoad`, whatever is wrong in the file is not about a budget."""
-    return _mcp_findings(source) if re.search(_ALWAYS_LOAD, source.text) else ()
-
-
-def _is_mcp_worth_checking(source: Source, workspace: Workspace, named: bool) -> bool:
-    """Whether the list of servers has a setting of ours, or is broken."""
+def _is_mcp_worth_checking(source: Source) -> bool:
+    """Whether the list of servers has a setting of ours, or does not parse."""
     import json
 
     try:
-        json.loads(source.text.removeprefix("\ufeff"))
+        json.loads(source.text.removeprefix(BOM).strip() or "{}")
     except (ValueError, RecursionError):
-        return bool(source.text.strip())
-    return named or bool(re.search(_ALWAYS_LOAD, source.text))
+        return True
+    return bool(re.search(_ALWAYS_LOAD, source.text))
+
+
+def _check_mcp(source: Source, context: Context) -> Iterable[Finding]:
+    return _mcp_findings(source) if _is_mcp_worth_checking(source) else ()
 
 
 SETTINGS = FileType(
@@ -51,7 +50,7 @@ SETTINGS = FileType(
 MCP = FileType(
     "claude-mcp",
     patterns=(".mcp.json",),
-    confirm=_is_mcp_worth_checking,
+    confirm=lambda source, workspace, named: named or _is_mcp_worth_checking(source),
     documents=Lazy("claude_code.settings.checks:mcp_documents"),
     check=_check_mcp,
     comments=False,
