@@ -22,6 +22,7 @@ from budgetlint.runtimes.abbyfile.rules import (
     policy,
     scalars,
     spills,
+    stale_subagent,
     tools,
 )
 from budgetlint.runtimes.abbyfile.rules.checked_budget import CheckedBudget
@@ -57,6 +58,7 @@ def check_agent(source: Source, context: Context) -> Iterator[Finding]:
     if listing is None:
         yield from no_effect.check_unlisted(agent, context.workspace)
     yield from caps.check_inline_large(subject)
+    yield from stale_subagent.check_generated(agent, listing, context.workspace)
     yield from _check_budget(subject, context)
 
 

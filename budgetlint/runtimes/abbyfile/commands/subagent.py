@@ -24,6 +24,7 @@ from budgetlint.core.syntax.source import BOM, Source, relative_path
 from budgetlint.core.wording import printable, quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.abbyfile.budget import require_abbyfile
+from budgetlint.runtimes.abbyfile.contract import contract_of
 from budgetlint.runtimes.abbyfile.files.manifest import FIRST_VERSION
 from budgetlint.runtimes.abbyfile.frontmatter.generated import marked_version
 from budgetlint.runtimes.abbyfile.project import subagent_file
@@ -69,7 +70,7 @@ def run(args: argparse.Namespace, open_budget: OpenBudget) -> int:
         or (existing and marked_version(existing.text))
         or FIRST_VERSION
     )
-    text = render(budget, version)
+    text = render(budget.state.agent, budget.name, contract_of(budget).summary_lines, version)
     if version.startswith("v") or " " in version:
         tell("warning", f"the marker reads `v{version}`; write the version like {FIRST_VERSION}")
     if not budget.state.agent.description:

@@ -2,8 +2,6 @@
 
 from budgetlint.core.errors import UsageError
 from budgetlint.core.wording import quote
-from budgetlint.runtimes.abbyfile.budget import AbbyfileBudget
-from budgetlint.runtimes.abbyfile.contract import contract_of
 from budgetlint.runtimes.abbyfile.files.agent import Agent
 from budgetlint.runtimes.abbyfile.tools import BUILT_IN, MEMORY_TOOLS
 
@@ -25,16 +23,14 @@ _FIELDS = """\
 _OR_MEMORY = ", or a memory key the caller can fetch with memory_read"
 
 
-def render(budget: AbbyfileBudget, version: str) -> str:
+def render(agent: Agent, name: str, summary_lines: int, version: str) -> str:
     from budgetlint.runtimes.abbyfile.subagent.frontmatter import with_frontmatter
 
-    agent, name = budget.state.agent, budget.name
-    assert agent and name
     if "-->" in version or not version.isprintable():
         raise UsageError(f"the version {quote(version)} cannot stand in a one-line comment")
     header = {"name": name, "description": agent.description, "tools": _tools_line(agent, name)}
     protocol = _PROTOCOL.format(
-        summary_lines=contract_of(budget).summary_lines,
+        summary_lines=summary_lines,
         fields=_field_list(agent),
         or_memory=_OR_MEMORY if agent.memory else "",
     )

@@ -8,13 +8,18 @@ from budgetlint.core.contract import read_contract
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.abbyfile.budget import of_agent
+from budgetlint.runtimes.abbyfile.contract import contract_of
 from budgetlint.runtimes.abbyfile.instructions import instructions_of
-from budgetlint.runtimes.abbyfile.subagent.emit import contract_of, render
+from budgetlint.runtimes.abbyfile.subagent import emit
 from budgetlint.runtimes.abbyfile.subagent.frontmatter import with_frontmatter
 from tests.support import agent, each_case, load_cases, run, write
 
 PLAIN = load_cases("abbyfile-subagent")[0]
 TARGET = ".claude/agents/a.md"
+
+
+def render(budget, version):
+    return emit.render(budget.state.agent, budget.name, contract_of(budget).summary_lines, version)
 
 
 @pytest.fixture
