@@ -15,12 +15,12 @@ from budgetlint.core.errors import UsageError, describe
 from budgetlint.core.output.output import Output
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import absolute
-from budgetlint.enforce.project_budget import budget_to_enforce
+from budgetlint.enforce.project_budget import budget_to_preview
+from budgetlint.enforce.runtime_choice import choose_budget
 from budgetlint.enforce.shapers import Mode, shaper_for
 from budgetlint.lint.diagnostic import Diagnostic as Diagnostic
 from budgetlint.lint.file_checker import Request
 from budgetlint.lint.runner import check_paths, check_source, read_named
-from budgetlint.runtimes.registry import open_budget
 
 _Path = str | os.PathLike[str]
 
@@ -108,7 +108,7 @@ def resolve(
     values: Mapping[str, object] | None = None,
 ) -> dict[str, Value]:
     """What `budget config get` shows, by dotted name. `values` are tried, as by `--set`."""
-    budget = open_budget(_selection(agent, runtime, overrides, values))
+    budget = choose_budget(_selection(agent, runtime, overrides, values))
     settings = budget.raise_if_invalid().settings(tool)
     return {name: _value(setting) for name, setting in settings.items()}
 
@@ -130,9 +130,9 @@ def shape(
     """What `budget preview` prints. Nothing is written without `save`."""
     if max_bytes is not None and (type(max_bytes) is not int or max_bytes < 1):
         raise UsageError(f"max_bytes must be a whole number from 1, not {max_bytes!r}")
-    mode: Mode | None = "focus" if focus else "fit" if fit or max_bytes else None
+    mode: Mode | None = "focus" if focus else "fit" if fit else None
     selection = _selection(agent, runtime, overrides, values)
-    budget = budget_to_enforce(selection, max_bytes) if mode else open_budget(selection)
+    budget, mode = budget_to_preview(selection, mode, max_bytes)
     shaper = shaper_for(budget.raise_if_invalid(), budget.tool_name(tool), mode, max_bytes)
     shaped = shaper.shape(Output(output), save=save)
     if shaped.failure:

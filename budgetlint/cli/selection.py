@@ -1,7 +1,6 @@
 """The options that `budget` commands share, and the budget that they select."""
 
 import argparse
-import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from budgetlint.core.budget import Budget, Selection
 from budgetlint.core.command import BudgetOption
 from budgetlint.core.console import tell
-from budgetlint.core.wording import listing
+from budgetlint.enforce.runtime_choice import choose_budget
 from budgetlint.runtimes.registry import DEFAULT_RUNTIME, open_budget, runtime_names, runtimes
 
 
@@ -64,13 +63,12 @@ def selection_of(args: argparse.Namespace) -> Selection:
     )
 
 
-def selected_budget(args: argparse.Namespace, *, quiet: bool = False) -> Budget:
-    """The selected budget. It prints a warning for whatever the runtime would ignore."""
-    budget = open_budget(selection_of(args)).raise_if_invalid()
+def selected_budget(
+    args: argparse.Namespace, *, quiet: bool = False, field: str | None = None
+) -> Budget:
+    """Open the selected budget, and print a warning for whatever the runtime would ignore."""
+    budget = choose_budget(selection_of(args), field).raise_if_invalid()
     tell_remarks(budget, quiet=quiet)
-    if not (quiet or args.runtime or args.agent or budget.name) and (used := _runtimes_here()):
-        default = runtimes()[DEFAULT_RUNTIME].title
-        tell("note", f"this is {default}'s budget; for this folder's add --runtime {listing(used)}")
     return budget
 
 
@@ -82,16 +80,6 @@ def budget_for_command(args: argparse.Namespace, runtime: str) -> Budget:
     budget = open_budget(selection).raise_if_invalid()
     tell_remarks(budget)
     return budget
-
-
-def _runtimes_here() -> list[str]:
-    """Those that have files in the working folder. One with agents may be hosting the default's."""
-    return [
-        name
-        for name, runtime in runtimes().items()
-        if name != DEFAULT_RUNTIME and not runtime.has_agent
-        if any(map(os.path.exists, runtime.markers))
-    ]
 
 
 def tell_remarks(budget: Budget, *, quiet: bool = False) -> None:

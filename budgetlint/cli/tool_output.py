@@ -44,7 +44,8 @@ def add_cut_options(parser: argparse.ArgumentParser, default_mode: str | None = 
         ("focus", "keep both ends, and the errors between them"),
         ("fit", "keep both ends alone"),
     ):
-        text += " (default)" * (mode == default_mode)
+        if mode == "focus":
+            text += " (default)" if default_mode else " (default with --max)"
         modes.add_argument(f"--{mode}", action="store_const", const=mode, dest="mode", help=text)
     parser.set_defaults(mode=default_mode)
 

@@ -1,38 +1,36 @@
-"""The budget that our cutter works within, where the user named none."""
+"""Finds the limits for our own cut, where the user named no budget."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import reduce
-from itertools import islice
-from pathlib import Path
 
 from budgetlint.core.budget import Budget, OutputLimits, Selection, ToolOutput
 from budgetlint.core.budget_spec import BudgetSpec, Faults, Loaded, Tools
 from budgetlint.core.config.layers import Layer
 from budgetlint.core.config.schema import Field
-from budgetlint.core.discovery import Discovery
-from budgetlint.core.errors import BudgetError, UnknownField
-from budgetlint.core.runtime import Runtime
-from budgetlint.core.walk import repository_of, walk
+from budgetlint.core.errors import BudgetError
+from budgetlint.core.output.tokens import CLAUDE
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
-from budgetlint.runtimes.registry import DEFAULT_RUNTIME, open_budget, runtimes
+from budgetlint.enforce.runtime_choice import NoRuntime, choose_budget, file_flags, runtimes_in_use
+from budgetlint.enforce.shapers import Mode
+from budgetlint.runtimes.registry import open_budget, runtimes
 
-_MOST_FILES = 1000
+_WITHOUT_BUDGET = OutputLimits(10 * 1024, decodes=False)
 
 
 def combined(budgets: Sequence[Budget], selection: Selection, workspace: Workspace) -> Budget:
     """Return one budget that fits all of these, for when any of their runtimes may read the result.
 
-    With no budgets it sets no limit.
+    With no budgets, it limits every tool to 10 KB.
     """
 
     def settings(_: Budget, tool: str | None) -> Layer:
         return {name: each for budget in budgets for name, each in budget.settings(tool).items()}
 
     def output(_: Budget, tool: str | None) -> ToolOutput:
-        limits = (budget.output_limits(tool) for budget in budgets)
-        return ToolOutput(None, reduce(_within_both, limits, OutputLimits(None, decodes=False)))
+        limits = [budget.output_limits(tool) for budget in budgets]
+        return ToolOutput(None, reduce(_within_both, limits or [_WITHOUT_BUDGET]))
 
     notes = [note for budget in budgets for note in budget.notes]
     faults = Faults(
@@ -45,6 +43,7 @@ def combined(budgets: Sequence[Budget], selection: Selection, workspace: Workspa
         lambda selection, _: Loaded(absolute(selection.folder), notes=notes),
         output,
         tools=Tools() if budgets else Tools(mcp_name=None),
+        token_estimator=budgets[0].token_estimator if budgets else CLAUDE,
         settings=settings,
         faults=lambda _: faults,
     )
@@ -52,20 +51,20 @@ def combined(budgets: Sequence[Budget], selection: Selection, workspace: Workspa
 
 
 def budget_to_enforce(selection: Selection, max_bytes: int | None = None) -> Budget:
-    """The one named; else the project's only agent; else all that its files set; else defaults.
+    """Return the named budget, else the project's only agent, else all limits that its files set.
 
-    With `max_bytes`, no file is read unless the selection asks for one.
+    If there is none, the limit is 10 KB. With `max_bytes`, no file is read unless one is named.
     """
+    if selection.agent or selection.runtime or selection.assignments or file_flags(selection):
+        return choose_budget(selection)
     workspace = Workspace()
-    if selection.agent or selection.runtime:
-        return open_budget(selection, workspace)
-    if selection.assignments or selection.flags.keys() - _tolerated_flags():
-        return _accepting_assignments(selection, workspace)
     if max_bytes is not None:
         return combined([], selection, workspace)
     default, others = open_budget(selection, workspace), list(_with_caps(selection, workspace))
     if not others:
-        return default
+        fallback = default if default.name else combined([], selection, workspace)
+        fallback.notes = default.notes
+        return fallback
     names = dict.fromkeys(budget.runtime for budget in others)
     if default.name:
         note = f"the agent {quote(default.name)} applies; --runtime chooses {listing(names)}"
@@ -77,6 +76,23 @@ def budget_to_enforce(selection: Selection, max_bytes: int | None = None) -> Bud
         note = f"this fits every budget here ({listing(names, 'and')}); --runtime or -a picks one"
         chosen.notes = [*chosen.notes, note]
     return chosen
+
+
+def budget_to_preview(
+    selection: Selection, mode: Mode | None, max_bytes: int | None
+) -> tuple[Budget, Mode | None]:
+    """Return the budget and the cut for a preview. The mode None means the runtime's own cut."""
+    if mode or max_bytes:
+        return budget_to_enforce(selection, max_bytes), mode or "focus"
+    try:
+        return choose_budget(selection), None
+    except NoRuntime:
+        budget = combined([], selection, Workspace())
+        budget.notes = [
+            "no budget was found here, so this is the 10 KB cut of `budget run`. "
+            "Give -a or --runtime for a runtime's own cut"
+        ]
+        return budget, "focus"
 
 
 def within_calling_runtime(budget: Budget, selection: Selection) -> Budget:
@@ -103,7 +119,7 @@ def _within_both(one: OutputLimits, other: OutputLimits) -> OutputLimits:
 
     max_bytes = least(one.max_bytes, other.max_bytes)
     max_lines = least(one.max_lines, other.max_lines)
-    shares = [room.token_share for room in (one, other) if room.token_share]
+    shares = [each.token_share for each in (one, other) if each.token_share]
     return OutputLimits(
         max_bytes,
         max_lines,
@@ -119,47 +135,9 @@ def _within_both(one: OutputLimits, other: OutputLimits) -> OutputLimits:
     )
 
 
-def _tolerated_flags() -> set[str]:
-    flags = (flag for runtime in runtimes().values() for flag in runtime.flags)
-    return {flag.name for flag in flags if flag.topic == "counting"}
-
-
-def _accepting_assignments(selection: Selection, workspace: Workspace) -> Budget:
-    """The budget of the first runtime in use that knows the fields of `--set`."""
-    try:
-        return open_budget(selection, workspace)
-    except UnknownField:
-        for candidate in _in_use(selection, workspace):
-            with suppress(BudgetError):
-                return open_budget(candidate, workspace)
-        raise
-
-
 def _with_caps(selection: Selection, workspace: Workspace) -> Iterator[Budget]:
-    """Budgets for which the project's own files limit output. Nobody asked for a broken one."""
-    for candidate in _in_use(selection, workspace):
+    """Yield the budgets whose project files limit output. Broken ones are skipped."""
+    for candidate in runtimes_in_use(selection, workspace):
         with suppress(BudgetError, OSError):
             if open_budget(candidate, workspace.without_user_config).output_caps():
                 yield open_budget(candidate, workspace).raise_if_invalid()
-
-
-def _in_use(selection: Selection, workspace: Workspace) -> Iterator[Selection]:
-    """A selection for each runtime that the project shows signs of, except the default one."""
-    folder = absolute(selection.folder)
-    root = repository_of(folder)
-    above = [path for path in folder.parents if root is None or path.is_relative_to(root)]
-    folders = [folder, *(path for path in above if path != workspace.home)]
-    for name, runtime in runtimes().items():
-        if name == DEFAULT_RUNTIME:
-            continue
-        if not runtime.markers:
-            for path in _files_of(runtime, root or folder, workspace):
-                yield selection._replace(runtime=name, agent=str(path))
-        elif any((path / marker).exists() for path in folders for marker in runtime.markers):
-            yield selection._replace(runtime=name)
-
-
-def _files_of(runtime: Runtime, root: Path, workspace: Workspace) -> Iterator[Path]:
-    """The files of a runtime that has no fixed place for them. It looks one level down only."""
-    paths = islice(walk(root, enters=lambda folder: folder.parent == root), _MOST_FILES)
-    return (source.path for source in Discovery(runtime.file_types).find(paths, workspace))

@@ -34,7 +34,7 @@ def shaper_for(
 ) -> Shaper:
     """Our cutter or, with neither `mode` nor `max_bytes`, the runtime's.
 
-    `max_bytes` alone means fit.
+    `max_bytes` alone means focus.
     """
     if mode is None and max_bytes is None:
         return budget.shaper(tool)
@@ -43,7 +43,7 @@ def shaper_for(
         if own.is_exempt:
             return budget.shaper(tool)
         return _InRuntimesTerms(room, tool, own, keep_lines)
-    return cutter_for(room, tool, mode or "fit", keep_lines=keep_lines)
+    return cutter_for(room, tool, mode or "focus", keep_lines=keep_lines)
 
 
 def room_for(

@@ -158,9 +158,10 @@ def test_get_says_why_written_settings_do_not_apply(project, home):
     ("words", "runtime"),
     [(["set", "bash.maxBytes", "5"], "claude-code"), (["get", "threshold_tokens"], "omnicore")],
 )
-def test_another_runtimes_field_names_that_runtime(words, runtime):
+def test_another_runtimes_field_names_that_runtime(project, words, runtime):
+    write(project, {"opencode.json": "{}"})
     result = run("budget", "config", *words)
-    assert (result.returncode, f"add `--runtime {runtime}`" in result.stderr) == (1, True)
+    assert (result.returncode, f"add --runtime `{runtime}`" in result.stderr) == (1, True)
 
 
 def test_an_unknown_flag_is_answered_with_the_commands_own_flags():

@@ -42,8 +42,8 @@ def test_prints_the_result_alone_on_stdout_and_the_account_on_stderr(project):
         ("--tool get_instructions", None, None),
         ("--set on_overflow=spill", "spill", "/.abbyfile/"),
         ("--runtime omnicore", "offload", "/artifacts/"),
-        ("--runtime claude-code --set bash.maxBytes=2000", "truncate", "/budgetlint/spill/"),
-        ("--max 1KB", "fit", "/budgetlint/spill/"),
+        ("--runtime claude-code --set bash.maxBytes=2000", "truncate", "/budgetlint/outputs/"),
+        ("--max 1KB", "fit", "/budgetlint/outputs/"),
     ],
 )
 def test_fit_alone_keeps_the_runtimes_strategy_and_store(project, options, strategy, place):
@@ -69,7 +69,8 @@ def test_fit_names_the_threshold_that_was_passed():
 
 
 def test_the_final_error_is_lost_and_fit_keeps_it():
-    faithful, fitted = preview(input=FINAL_ERROR), preview("--fit", input=FINAL_ERROR)
+    faithful = preview("--runtime=abbyfile", input=FINAL_ERROR)
+    fitted = preview("--runtime=abbyfile", "--fit", input=FINAL_ERROR)
     assert faithful.stdout == FINAL_ERROR[:262144]
     assert "cuts off the marker and the end of the output" in faithful.stderr
     assert faithful.stderr.endswith("(1 in all)\n  line 101: ERROR: link failed\n")
@@ -185,7 +186,7 @@ def test_a_terminal_gets_a_final_newline_and_no_control_codes():
 
 @pytest.mark.parametrize("path", ["missing.log", "."])
 def test_a_path_that_cannot_be_read(path):
-    result = preview(path)
+    result = preview("-q", path)
     assert (result.returncode, result.stderr[: 8 + len(path)]) == (2, f"error: {path}:")
 
 

@@ -32,7 +32,7 @@ def test_the_only_budget_applies_also_from_a_subfolder(project, monkeypatch):
     assert 1500 < size() <= 2000
     monkeypatch.chdir(project / "src")
     assert chosen() == ("claude-code", "")
-    assert budgetlint.shape(LOG).text == LOG
+    assert len(budgetlint.shape(LOG).data) < len(LOG)
 
 
 def test_the_result_fits_all_of_several_budgets_unless_there_is_an_agent(project):
@@ -51,7 +51,7 @@ def test_the_result_fits_all_of_several_budgets_unless_there_is_an_agent(project
 def test_settings_that_limit_nothing_are_no_budget(project, home, text):
     write(project, {".claude/settings.json": text})
     write(home, SETTINGS)
-    assert chosen()[0] == "abbyfile"
+    assert chosen()[0] == "combined"
 
 
 def test_a_field_tells_its_runtime(project):

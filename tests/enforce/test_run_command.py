@@ -301,7 +301,7 @@ def test_the_pointer_works_where_budget_is_not_on_path():
 def test_a_cache_that_cannot_be_written_gives_way_to_the_temporary_folder(home, monkeypatch):
     write(home, {".cache": "not a folder", "Library": "", "tmp/empty": ""})
     monkeypatch.setenv("TMPDIR", str(home / "tmp"))
-    assert saved(run(*python("print('x\\n' * 3000)"))) == "x\n" * 3000 + "\n"
+    assert saved(run(*python("print('x\\n' * 9000)"))) == "x\n" * 9000 + "\n"
 
 
 def test_notes_on_stderr_count_toward_the_cap(project):
@@ -351,8 +351,8 @@ def test_a_mistyped_tool_gets_a_warning(project):
 def test_among_several_agents_it_says_that_none_applies_and_its_spill_is_found(project):
     for name in ("one", "two"):
         run("budget", "init", name)
-    result = run("budget", "run", "--", sys.executable, "-c", "print('x\\n' * 3000)")
+    result = run("budget", "run", "--", sys.executable, "-c", "print('x\\n' * 9000)")
     assert "going on without an agent" in result.stderr
     assert "-a: `one` or `two`" in result.stderr
-    assert "run_command-" in run("budget", "spill", "list").stdout
+    assert "Bash-" in run("budget", "spill", "list").stdout
     assert "removed 1 output" in run("budget", "spill", "gc", "--max-size", "1").stdout

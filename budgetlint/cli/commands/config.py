@@ -2,6 +2,7 @@
 
 examples:
   budget config get --show-origin
+  budget config set bashOutputMaxChars 10000
   budget config get head_lines --tool run_command
   budget config set context_budget.max_output_bytes 64KB
   budget config reset context_budget
@@ -18,9 +19,10 @@ from budgetlint.core.budget import Budget, Selection
 from budgetlint.core.command import add_actions, run_action
 from budgetlint.core.config.layers import Layer, Setting, full_name
 from budgetlint.core.console import announce, print_json, tell
-from budgetlint.core.errors import BudgetError, UnknownField, UsageError
-from budgetlint.core.wording import printable, quote
-from budgetlint.runtimes.registry import DEFAULT_RUNTIME, open_budget, runtime_names
+from budgetlint.core.errors import BudgetError, UsageError
+from budgetlint.core.wording import printable
+from budgetlint.enforce.runtime_choice import choose_budget
+from budgetlint.runtimes.registry import open_budget, runtime_names
 
 _FIELD = "a dotted name; its block may be left out"
 
@@ -43,25 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     vars(parsers["set"])["_negative_number_matcher"] = re.compile(r"-[0-9.]")
 
 
-def run(args: argparse.Namespace) -> int:
-    try:
-        return run_action(args)
-    except UnknownField:
-        field = getattr(args, "field", None)
-        if field and not args.runtime and (runtime := _other_runtime_with(field)):
-            remedy = f"It belongs to another runtime: add `--runtime {runtime}`"
-            raise BudgetError(f"unknown field: {quote(field)}. {remedy}") from None
-        raise
-
-
-def _other_runtime_with(field: str) -> str | None:
-    for runtime in runtime_names():
-        if runtime != DEFAULT_RUNTIME:
-            with suppress(BudgetError):
-                budget = open_budget(Selection(Path.cwd(), runtime=runtime, needs_agent=False))
-                _choose(budget.settings(), budget.canonical_name(field))
-                return runtime
-    return None
+run = run_action
 
 
 def _set(args: argparse.Namespace) -> int:
@@ -72,7 +56,7 @@ def _set(args: argparse.Namespace) -> int:
     """
     if args.assignments:
         raise UsageError("--set saves nothing. Run `budget config set` once for each field")
-    return announce(open_budget(selection_of(args)).set(args.field, args.value))
+    return announce(choose_budget(selection_of(args), args.field).set(args.field, args.value))
 
 
 def _reset(args: argparse.Namespace) -> int:
@@ -81,7 +65,7 @@ def _reset(args: argparse.Namespace) -> int:
     example:
       budget config reset context_budget
     """
-    return announce(open_budget(selection_of(args)).reset(args.field))
+    return announce(choose_budget(selection_of(args), args.field).reset(args.field))
 
 
 def _path(args: argparse.Namespace) -> int:
@@ -90,7 +74,7 @@ def _path(args: argparse.Namespace) -> int:
     example:
       budget config path -a reviewer
     """
-    print(printable(str(open_budget(selection_of(args)).config_path())))
+    print(printable(str(choose_budget(selection_of(args)).config_path())))
     return 0
 
 
@@ -100,7 +84,7 @@ def _get(args: argparse.Namespace) -> int:
     example:
       budget config get --tool run_command --show-origin
     """
-    budget = selected_budget(args)
+    budget = selected_budget(args, field=args.field)
     if args.tool and (caveat := budget.tool_caveat(args.tool)):
         tell("warning", caveat)
     field = args.field and budget.canonical_name(args.field, args.tool)

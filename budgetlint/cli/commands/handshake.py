@@ -16,18 +16,18 @@ examples:
 """
 
 import argparse
-import os
 from importlib.util import find_spec
 from pathlib import Path
 
 from budgetlint.cli.handshake_report import StartReport
-from budgetlint.cli.selection import add_selection, selected_budget, selection_of
+from budgetlint.cli.selection import add_selection, selected_budget
+from budgetlint.core.budget import Budget
 from budgetlint.core.console import print_json, tell
 from budgetlint.core.errors import BudgetError, missing_extra
 from budgetlint.core.handshake import Handshake, OwnReport
 from budgetlint.core.wording import printable, quote
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes, runtimes_with
+from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,8 +43,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if not (args.runtime or args.agent):
-        args.runtime = _only_runtime_here(args)
     budget = selected_budget(args)
     handshake = handshake_of(budget)
     if args.start_servers and handshake.servers:
@@ -55,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     report = handshake.own_report
     if report is None:
         who = f"the agent {quote(budget.name)}" if budget.name else runtimes()[budget.runtime].title
-        start = StartReport(handshake, who, _repository_tokens(args), lists_all=args.all)
+        start = StartReport(handshake, who, _repository_tokens(budget), lists_all=args.all)
         report = OwnReport(start.lines(), start.as_json())
     if args.json:
         print_json(report.json)
@@ -72,17 +70,10 @@ def _with_servers_measured(handshake: Handshake) -> Handshake:
     return with_servers_measured(handshake, Path.cwd())
 
 
-def _repository_tokens(args: argparse.Namespace) -> int | None:
+def _repository_tokens(budget: Budget) -> int | None:
     """Return the figure of `budget show` and the policy, which leave out this user's own files."""
     try:
-        budget = open_budget(selection_of(args), Workspace(repository_only=True))
-        return handshake_of(budget).tokens
+        selection = budget.selection._replace(runtime=budget.runtime)
+        return handshake_of(open_budget(selection, Workspace(repository_only=True))).tokens
     except (BudgetError, OSError):  # the agent or the profile is this user's own
         return None
-
-
-def _only_runtime_here(args: argparse.Namespace) -> str | None:
-    """The one runtime that has files in the working folder, unless an agent is found there."""
-    able = runtimes_with("handshake")
-    used = [name for name in able if any(map(os.path.exists, runtimes()[name].markers))]
-    return used[0] if len(used) == 1 and not open_budget(selection_of(args)).name else None

@@ -37,7 +37,7 @@ from functools import partial
 from typing import Any
 
 from budgetlint.cli.chat_file import read_messages
-from budgetlint.cli.selection import add_selection, selected_budget
+from budgetlint.cli.selection import add_selection, budget_for_command
 from budgetlint.core.console import open_input, print_json, tell
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.wording import count, printable
@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    budget = selected_budget(args)
+    budget = budget_for_command(args, "omnicore")
     if budget.runtime != "omnicore":
         raise UsageError("only OmniCoreAgent's history is modelled: leave out `--runtime`")
     summarize = partial(_summarize, args.summarize_with) if args.summarize_with else None

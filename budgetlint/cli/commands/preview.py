@@ -1,6 +1,6 @@
 """Print what the model would get from a tool, byte for byte.
 
-With --fit, --focus or --max it prints our own cut instead, as `budget run` would.
+With --fit, --focus or --max it prints the cut that `budget run` makes with the same flags.
 What happened, and what was lost, goes to stderr. Nothing is written without --save.
 
 --json prints tool, strategy (null if unchanged), uri, saved, bytes_before, bytes_after,
@@ -9,18 +9,17 @@ value, origin, path and line), lost_error_lines (the first 1,000, each with line
 warnings, notes and output, in which invalid UTF-8 becomes U+FFFD.
 
 examples:
-  budget preview build.log --tool run_command
+  budget preview build.log --runtime claude-code
   pytest 2>&1 | budget preview --set tail_lines=120 > /dev/null
-  budget preview build.log --focus --max 8KB
+  budget preview build.log --max 8KB
 """
 
 import argparse
 
-from budgetlint.cli.selection import add_selection, selected_budget, tell_remarks
+from budgetlint.cli.selection import add_selection, selection_of, tell_remarks
 from budgetlint.cli.tool_output import (
     add_cut_options,
     add_tool_option,
-    enforced_budget,
     print_output,
     project_output_options,
 )
@@ -29,6 +28,7 @@ from budgetlint.core.errors import BudgetError
 from budgetlint.core.output.account import ShapingReport
 from budgetlint.core.output.spool import reading
 from budgetlint.core.workspace import absolute
+from budgetlint.enforce.project_budget import budget_to_preview
 from budgetlint.enforce.shapers import shaper_for
 
 
@@ -44,14 +44,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.mode or args.max_bytes:
-        budget = enforced_budget(args)
-        tell_remarks(budget, quiet=args.quiet)
-    else:
-        budget = selected_budget(args, quiet=args.quiet)
+    budget, mode = budget_to_preview(selection_of(args), args.mode, args.max_bytes)
+    tell_remarks(budget.raise_if_invalid(), quiet=args.quiet)
     tool = budget.tool_name(args.tool)
-    keep_lines = project_output_options().keep_lines if args.mode or args.max_bytes else ()
-    shaper = shaper_for(budget, tool, args.mode, args.max_bytes, keep_lines)
+    keep_lines = project_output_options().keep_lines if mode else ()
+    shaper = shaper_for(budget, tool, mode, args.max_bytes, keep_lines)
     with open_input(args.file) as stream, reading(stream) as output:
         if args.file != "-":
             output.path = absolute(args.file)

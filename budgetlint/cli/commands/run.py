@@ -3,7 +3,7 @@
 Both streams are merged, without colour codes and progress frames. A long output is cut to its
 ends and its errors, and saved whole for `budget spill`. It ends as the command did, with its
 exit code or by its signal. `BUDGET_UNCUT=1` before a command leaves its output whole.
-Without --max, -a or --runtime, the project's budget applies, or else the defaults.
+Without --max, -a or --runtime, the project's budget applies. If it has none, the limit is 10 KB.
 
 examples:
   budget run --max 8KB -- pytest

@@ -39,6 +39,7 @@ from budgetlint.core.output.store import (
     newest_first,
 )
 from budgetlint.core.wording import count, printable, quote
+from budgetlint.enforce.runtime_choice import NoRuntime, SeveralRuntimes
 from budgetlint.runtimes.registry import runtimes
 
 
@@ -166,7 +167,7 @@ def _gc(args: argparse.Namespace) -> int:
     example:
       budget spill gc --older-than 3d --max-size 100MB --dry-run
     """
-    held = {store: store.entries() for store in selected_budget(args).stores()}
+    held = {store: store.entries() for store in _selected_stores(args)}
     has_ttl = any(store.lifetime is not None for store in held) or any(
         entry.lifetime is not None for entries in held.values() for entry in entries
     )
@@ -212,10 +213,17 @@ def _select_agent_in(args: argparse.Namespace) -> None:
             args.agent, args.runtime = named[1], name
 
 
+def _selected_stores(args: argparse.Namespace, *, quiet: bool = False) -> list[Store]:
+    try:
+        return selected_budget(args, quiet=quiet).stores()
+    except (NoRuntime, SeveralRuntimes):
+        return []
+
+
 def _runtime_stores(args: argparse.Namespace, *, quiet: bool = False) -> list[Store]:
     """The selected runtime's stores. A broken agent that was not named only draws a warning."""
     try:
-        return selected_budget(args, quiet=quiet).stores()
+        return _selected_stores(args, quiet=quiet)
     except BudgetError as error:
         if args.agent or args.runtime or args.assignments:
             raise
