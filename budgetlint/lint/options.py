@@ -38,7 +38,8 @@ class Options:
         self._per_file = [(Patterns([line]), rules) for line, rules in per_file.items()]
 
     def excludes(self, path: Path, *, is_folder: bool = False) -> bool:
-        return self._excluded is not None and self._matches(self._excluded, path, "/" * is_folder)
+        ending = "/" if is_folder else ""
+        return self._excluded is not None and self._matches(self._excluded, path, ending)
 
     def ignored_in(self, path: Path) -> set[str]:
         """The rules that `per-file-ignores` hides there."""

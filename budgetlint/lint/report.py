@@ -33,7 +33,7 @@ class Report:
         self.waived: set[Place] = set()
         self.baselined: set[Place] = set()
         self.newer_than_baseline: set[Place] = set()
-        """Those of `baselined` that pass only because the baseline is older than their check."""
+        """The baselined findings that pass only because the baseline is older than their check."""
         self.baselines: set[Path] = set()
         """The baseline files that applied."""
         self.used_entries: Counter[BaselineEntry] = Counter()

@@ -29,7 +29,7 @@ class Suppression(NamedTuple):
     span: Span
     comment_mark: str = "#"
     subject: str = ""
-    """What follows `rule:`, such as the option of the policy whose breach is waived."""
+    """The name after `rule:`, such as the option of the policy whose breach is waived."""
 
 
 def suppressions_in(source: Source, documents: "Sequence[Document]") -> list[Suppression]:

@@ -20,7 +20,7 @@ class ConfigFile:
     def __init__(self, document: Document, scope: str = "file") -> None:
         self.document = document
         self.as_read = document
-        """The same file as the runtime has it, once it has replaced placeholders or bad bytes."""
+        """The document after the runtime has replaced placeholders or bad bytes."""
         self.path = document.source.path
         self.scope = scope
         self.ignored_because = ""
@@ -29,7 +29,7 @@ class ConfigFile:
 
     @cached_property
     def data(self) -> dict[str, Any]:
-        """All of it, also what is not ours. It may hold secrets."""
+        """The whole file's data, other tools' settings included. It may hold secrets."""
         data = plain_data(self.as_read.root)
         return data if isinstance(data, dict) else {}
 

@@ -295,8 +295,8 @@ class Document:
         if isinstance(node, Scalar):
             found = ("the text " if node.quote else "") + quote(node.text) if node.text else "empty"
             if node.quote and field.type == "object" and not field.closed:
-                found = "text"  # such a block holds others' settings too, so this may be a secret
-        fix = self._corrected(slot, _meant(node, field))
+                found = "text"  # this block also holds other settings, so it may be a secret
+        fix = self._corrected(slot, _intended_value(node, field))
         remedy = fix.title if fix else values.example(field)
         if fix and isinstance(node, Scalar) and node.quote and fix.edits[0].text == node.text:
             remedy = "Remove the quotes"
@@ -321,7 +321,7 @@ def unreadable(source: Source) -> Finding | None:
     return None
 
 
-def _meant(node: Node, field: Field) -> object:
+def _intended_value(node: Node, field: Field) -> object:
     if isinstance(node, Sequence) and field.schema.get("x-comma-separated"):
         items = [entry.value for entry in node.entries]
         texts = [item.text for item in items if isinstance(item, Scalar)]

@@ -16,7 +16,10 @@ ABSENT = object()
 def side_effect(
     before: Document, after: Document, path: KeyPath, value: object, *, every_comment: bool
 ) -> str | None:
-    """What else the edit did, in words. Unless `every_comment`, those of `path` may go."""
+    """Describe any other change that the edit made.
+
+    Unless `every_comment` is set, the comments of `path` itself may be lost.
+    """
     if after.root is None and after.findings[0].rule == rules.INPUT_TOO_LARGE.name:
         return "the file would be too large to read"
     has_anchors = _uses_anchors(before.root)

@@ -29,7 +29,7 @@ class Field:
         listed = schema.get("type", [])
         self.types: tuple[str, ...] = (listed,) if isinstance(listed, str) else tuple(listed)
         self.type = self.types[0] if self.types else None
-        """What the runtime decodes. Later types are what other YAML readers make of valid text."""
+        """The type that the runtime decodes. Later ones are for other validators of the text."""
         self.unit: str | None = schema.get("x-unit")
         self.default: Any = schema.get("default")
         self.description: str = schema.get("description", "")

@@ -22,7 +22,7 @@ def schema_findings(documents: Sequence[Document]) -> list[Finding]:
     meant: set[tuple[Document, KeyPath]] = set()
     for document in documents:
         for unknown in document.unknown_keys:
-            if verdict := _judge(unknown, document, documents):
+            if verdict := _check_key(unknown, document, documents):
                 finding, home, path = verdict
                 findings.append(finding._replace(fix=None) if (home, path) in meant else finding)
                 meant.update((home, path[:length]) for length in range(1, len(path) + 1))
@@ -36,7 +36,7 @@ def schema_findings(documents: Sequence[Document]) -> list[Finding]:
     return findings
 
 
-def _judge(
+def _check_key(
     unknown: UnknownKey, document: Document, documents: Sequence[Document]
 ) -> _Verdict | None:
     name, field = unknown.entry.name, unknown.field
@@ -55,7 +55,7 @@ def _judge(
         return _misspelt(unknown, document, documents, known)
     if not field.closed or unknown.entry.value.is_aliased:  # such a key only holds an anchor
         return None
-    if holder := _holder_of_names(unknown, document):
+    if holder := _parent_by_lost_indent(unknown, document):
         return _misplaced(unknown, document, document, holder, certain=True)
     glued, colon, _ = name.partition(":")
     if colon and glued in field.properties:
@@ -121,7 +121,7 @@ def _proper_places(
                 yield home, path
 
 
-def _holder_of_names(unknown: UnknownKey, document: Document) -> tuple[str, ...] | None:
+def _parent_by_lost_indent(unknown: UnknownKey, document: Document) -> tuple[str, ...] | None:
     """The place of an entry that lost its indent, and stands beside `per_tool` or its like."""
     value = unknown.entry.value
     keys = {entry.name for entry in value.entries} if isinstance(value, Mapping) else set()
@@ -139,7 +139,7 @@ def _misplaced(
     entry = unknown.entry
     shared = entry.name in unknown.field.schema.get("x-shared-keys", ())
     taken = path in home.slots
-    if shared and (taken or home.root is None or not _suits(unknown, home.schema.at(*path))):
+    if shared and (taken or home.root is None or not _value_fits(unknown, home.schema.at(*path))):
         return None
     place = f"under {quote(dotted(path[:-1]))}" if path[:-1] else "at the top level"
     if home is not document:
@@ -152,7 +152,7 @@ def _misplaced(
         remedy = f"Put it under a name here, or move it to its place {place}"
     elif _may_belong_here(unknown):
         remedy = f"Remove it, or move it to its place {place}"
-    elif certain and not (shared and _names_others(unknown, home.schema.at(*path))):
+    elif certain and not (shared and _has_foreign_items(unknown, home.schema.at(*path))):
         fix = editing.move(document, unknown.mapping, entry, home, path, remedy, keep=shared)
         if fix and not shared:
             written = (*unknown.parent, entry.name)
@@ -168,7 +168,7 @@ def _may_belong_here(unknown: UnknownKey) -> bool:
     return bool(unknown.parent and is_plain_word) or any(isinstance(s, int) for s in unknown.parent)
 
 
-def _names_others(unknown: UnknownKey, field: Field | None) -> bool:
+def _has_foreign_items(unknown: UnknownKey, field: Field | None) -> bool:
     """Whether a list that another tool reads too has an item that only that tool knows."""
     known = field.items.schema.get("x-suggestions") if field else None
     items = [item.value for item in getattr(unknown.entry.value, "entries", [unknown.entry])]
@@ -176,8 +176,8 @@ def _names_others(unknown: UnknownKey, field: Field | None) -> bool:
     return bool(known) and not all(intended(word, known or ()) for word in words)
 
 
-def _suits(unknown: UnknownKey, field: Field | None) -> bool:
-    """Whether a key that another tool reads too has a value that could be meant for us."""
+def _value_fits(unknown: UnknownKey, field: Field | None) -> bool:
+    """Whether a key that another tool also reads has a value that fits our field."""
     value = unknown.entry.value
     if field and field.type == "array" and field.items.type == "object":
         return any(isinstance(item.value, Mapping) for item in getattr(value, "entries", ()))

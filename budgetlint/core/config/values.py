@@ -31,7 +31,7 @@ class Fault(NamedTuple):
     remedy: str
     meant: object = None
     about: str = "value"
-    """Or `key`, or `absence` for a required key that the path names."""
+    """The faulty part: `value`, `key`, or `absence` if the path names a missing required key."""
     choices: Sequence[str] = ()
     """The allowed words, where it is not clear which one was meant."""
 
@@ -64,7 +64,7 @@ def shown(value: object) -> str:
 
 
 def from_text(field: Field, text: str) -> object:
-    """What a person means by this text in this field, or None where that is not clear."""
+    """Return the value that a person means by this text, or None if that is not clear."""
     trimmed = text.strip()
     if field.type in ("integer", "number"):
         if re.fullmatch(r"[-+]?[0-9]{1,19}", trimmed):

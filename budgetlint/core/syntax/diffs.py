@@ -67,7 +67,7 @@ def _line_starts(lines: list[str]) -> dict[int, int]:
 
 
 def _shifted(starts: dict[int, int], edits: list[Edit]) -> dict[int, int]:
-    """The same after the edits. A line whose start they replace is left out."""
+    """Move the offsets past the edits. A line whose start they replace is left out."""
     ends = [edit.end for edit in edits]
     shifts = list(accumulate((len(text) - (end - start) for start, end, text in edits), initial=0))
     shifted = {}

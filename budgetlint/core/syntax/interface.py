@@ -18,9 +18,9 @@ class Syntax(NamedTuple):
     literal: Callable[[object, str], str]
     """A value as one line of source, in the given quotes where the syntax allows them."""
     key: Callable[[str, str], str]
-    """The same for a key."""
+    """Writes a key, with quotes if it needs them."""
     comment_mark: str
-    """What opens a comment that runs to the end of its line. Empty if there are no comments."""
+    """The mark that opens a line comment. Empty if the format has no comments."""
     comments: Callable[[str, int, int, Node | None], Iterable[Range]]
     """The comments of text[start:end], in order, given its tree if it has one."""
     editor_class: type[Editor]

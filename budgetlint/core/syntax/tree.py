@@ -79,7 +79,7 @@ class Sequence(Collection):
 
 class Mapping(Collection):
     merged: "tuple[Mapping, ...]" = ()
-    """What YAML's `<<` brings in."""
+    """The mappings that YAML's `<<` merges in."""
 
     @property
     def has_computed_keys(self) -> bool:
@@ -123,9 +123,9 @@ class TooLarge(ReadError):
 
 
 UNSET = object()
-"""What a conversion gives for a scalar that counts as not written."""
+"""The result of converting a scalar that counts as not written."""
 MISMATCH = object()
-"""What a conversion gives for a scalar of the wrong type."""
+"""The result of converting a scalar of the wrong type."""
 
 _JSON_TYPES = {type(None): "null", bool: "boolean", int: "integer", float: "number", str: "string"}
 

@@ -192,7 +192,7 @@ def yaml_comments(text: str, start: int, end: int, root: Node | None) -> Iterato
 
 
 def _scalars(node: Node | None) -> Iterator[Scalar]:
-    """Those that may hold a `#`, in the order of the text."""
+    """The scalars that may hold a `#`, in the order of the text."""
     if isinstance(node, Scalar) and (node.quote or "#" in node.text):
         yield node
     for entry in node.entries if isinstance(node, Collection) else ():

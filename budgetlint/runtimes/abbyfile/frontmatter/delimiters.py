@@ -7,7 +7,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from budgetlint.core.config.spelling import intended
-from budgetlint.core.syntax.markdown import CODE_FENCE
 from budgetlint.core.syntax.source import BOM
 
 GO_SPACE = (
@@ -23,7 +22,8 @@ _MARKS_OF_AN_AGENT = ("abbyfile", "context_budget", "return_contract", "memory_l
 TOP_LEVEL_KEY = re.compile(r"""^["']?([\w -]{1,40})["']?[ \t]*:""", re.M)
 _STARTS_LIKE_YAML = re.compile(r"(?:\s|#.*)*+(?:[a-z][\w-]*:|\{|\Z)")
 _OPENS_WITH_DASHES = re.compile(r"\ufeff?\s*+---")
-_FENCE = re.compile(CODE_FENCE, re.M)
+_FENCE = re.compile(r"^ {0,3}(?P<fence>```++|~~~++).*(?:\n(?! {0,3}(?P=fence)).*)*+(?:\n.*)?", re.M)
+"""A fenced block of code, to the end of the text if it is never closed."""
 _BLOCK_SCALAR_HEADER = re.compile(r"[:-] +[|>][-+0-9]{0,2}\s*(?:#.*)?$")
 
 

@@ -1,4 +1,4 @@
-"""What the budget rules look at: an agent, a config.yaml, or the two together."""
+"""The input of the budget rules: an agent, a config.yaml, or the two together."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -44,7 +44,7 @@ class ToolScope(NamedTuple):
         return f" for {quote(self.tool)}" if self.tool else ""
 
     def blame(self, *fields: str) -> tuple[Span, list[Related]] | None:
-        """The strongest of these values, and the others. None if the base is to blame for all."""
+        """Return where the strongest of these values is set, and the others. None if none is."""
         strongest = self(max(fields, key=lambda field: _STRENGTH[self(field).origin]))
         if strongest.span is None or (self.tool and strongest.origin != "per_tool"):
             return None
