@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from budgetlint.core.budget import Budget
 from budgetlint.core.config.layers import Setting
 from budgetlint.core.syntax.source import display_path
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.registry import runtimes
+from budgetlint.survey.changed_value import ChangedValue, Side
+from budgetlint.survey.derived import policy_changes, startup_changes
 from budgetlint.survey.found_budget import COMPUTED, FoundBudget
 from budgetlint.survey.git import Comparison
 from budgetlint.survey.inventory import Inventory
@@ -16,34 +17,12 @@ from budgetlint.survey.looseness import is_looser
 from budgetlint.survey.pairing import pair_up
 
 
-class ChangedValue(NamedTuple):
-    budget: Budget
-    field: str
-    tool: str | None
-    before: Setting | None
-    """None for an agent that is new."""
-    after: Setting | None
-    """None for an agent that is gone."""
-    path: Path
-    line: int | None
-    """Where the new value is written, if it is."""
-    is_looser: bool | None
-    is_inherited: bool = False
-    """Whether neither value stands in the budget's own files."""
-
-
-class ChangedStartup(NamedTuple):
-    runtime: str
-    name: str | None
-    before: int
-    after: int
-
-
 class Difference:
-    def __init__(self, comparison: Comparison) -> None:
+    """What changed between the two sides of a comparison, and what could not be compared."""
+
+    def __init__(self, comparison: Comparison, startup_allowance: int = 0) -> None:
         self.labels = comparison.labels
         self.values: list[ChangedValue] = []
-        self.startup: list[ChangedStartup] = []
         self.notes: list[str] = []
         """Agents that are new, gone or renamed, and values that have ceased to apply."""
         self.unseen = [
@@ -64,10 +43,11 @@ class Difference:
         for before, after in pair_up(old.budgets, new.budgets):
             self._compare(before, after)
         self.values = _without_repeats(self.values)
-        self.values.sort(key=lambda value: value.budget.runtime)
+        self.values += startup_changes(old, new, startup_allowance)
+        self.values += policy_changes(old, new)
+        self.values.sort(key=lambda value: value.runtime or "")
         self.faults = list(dict.fromkeys(self.faults))
         self.unseen = list(dict.fromkeys(self.unseen))
-        self.startup = list(_startup_changes(old, new))
 
     def _compare(self, before: FoundBudget | None, after: FoundBudget | None) -> None:
         either = after or before
@@ -142,14 +122,12 @@ def _own_values(found: FoundBudget, is_new: bool) -> Iterator[ChangedValue]:
     """The values of an agent that is on one side alone. A new one is measured by the defaults."""
     for name, setting in found.settings.items():
         if found.owns(setting):
-            value = ChangedValue(
-                found.budget, name, found.budget.tool_of(name), None, None, found.place, None, None
-            )
+            side, value = _side(found.budget, setting), _row(found, name)
             if is_new:
                 looser = is_looser(setting.field, setting.field.default, setting.value) or None
-                yield value._replace(after=setting, line=setting.line, is_looser=looser)
+                yield value._replace(after=side, line=setting.line, is_looser=looser)
             else:
-                yield value._replace(before=setting)
+                yield value._replace(before=side)
 
 
 def _changed_values(before: FoundBudget, after: FoundBudget) -> Iterator[ChangedValue]:
@@ -161,11 +139,31 @@ def _changed_values(before: FoundBudget, after: FoundBudget) -> Iterator[Changed
         if _same(old.value, new.value) if is_known else not written:
             continue
         path = written.source.path if written else next(iter(after.sources or before.sources))
-        if not new.span and not after.is_folder:
-            path = after.place
-        looser = is_looser(new.field, old.value, new.value) if is_known else None
-        is_inherited = not (before.owns(old) or after.owns(new))
-        yield ChangedValue(after.budget, name, tool, old, new, path, new.line, looser, is_inherited)
+        yield _row(after, name)._replace(
+            before=_side(after.budget, old),
+            after=_side(after.budget, new),
+            path=path if new.span or after.is_folder else after.place,
+            line=new.line,
+            is_looser=is_looser(new.field, old.value, new.value) if is_known else None,
+            tool=tool,
+            note=new.note,
+            is_inherited=not (before.owns(old) or after.owns(new)),
+        )
+
+
+def _row(found: FoundBudget, field: str) -> ChangedValue:
+    """A row for one field of this budget, still without its values."""
+    budget = found.budget
+    folder = budget.folder if budget.loaded.is_per_folder else None
+    row = ChangedValue(budget.runtime, budget.name, field, None, None, found.place)
+    return row._replace(tool=budget.tool_of(field), folder=folder)
+
+
+def _side(budget: Budget, setting: Setting) -> Side:
+    if setting.origin == COMPUTED:
+        return Side(None, "set at run time")
+    is_default = setting.origin == "default" and setting.value is not None
+    return Side(setting.value, budget.show(setting) + (" (default)" if is_default else ""))
 
 
 def _effective(found: FoundBudget, name: str, tool: str | None, like: Setting) -> Setting:
@@ -182,10 +180,10 @@ def _without_repeats(changes: list[ChangedValue]) -> list[ChangedValue]:
     """A change that folders inherit unaltered has one row, that of the topmost folder."""
     shown: dict[Hashable, list[Path]] = {}
     repeats = set()
-    layered = [(c.budget.folder, c) for c in changes if c.budget.loaded.is_per_folder]
+    layered = [(change.folder, change) for change in changes if change.folder]
     for folder, change in sorted(layered, key=lambda each: len(each[0].parts)):
-        budget, sides = change.budget, (change.before, change.after)
-        key = (budget.runtime, budget.name, change.field, *(repr(s and s.value) for s in sides))
+        values = (repr(side and side.value) for side in (change.before, change.after))
+        key = (change.runtime, change.name, change.field, *values)
         above = shown.setdefault(key, [])
         if change.is_inherited and any(map(folder.is_relative_to, above)):
             repeats.add(id(change))
@@ -198,15 +196,3 @@ def _same(one: object, other: object) -> bool:
     if isinstance(one, list) and isinstance(other, list):
         return sorted(map(str, one)) == sorted(map(str, other))
     return one == other
-
-
-def _startup_changes(old: Inventory, new: Inventory) -> Iterator[ChangedStartup]:
-    before, after = (
-        {(cost.runtime, cost.name): cost.handshake.tokens for cost in side.startup_costs()}
-        for side in (old, new)
-    )
-    for (runtime, name), tokens in (before | after).items():
-        sides = before.get((runtime, name), 0), after.get((runtime, name), 0)
-        is_on_both_sides = name is None or all(sides)
-        if tokens and sides[0] != sides[1] and is_on_both_sides:
-            yield ChangedStartup(runtime, name, *sides)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from budgetlint.core.budget import Budget, Selection
+from budgetlint.core.config.option_files import OPTION_FILES
 from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import BudgetError, UsageError, describe
 from budgetlint.core.file_type import FileType
@@ -153,10 +154,15 @@ class Inventory:
         )
         return open_budget(selection, self.snapshot)
 
-    def startup_costs(self) -> Iterator[StartupCost]:
+    def option_folders(self) -> set[Path]:
+        """The folders that have a file in which options may stand."""
+        names = (name for name in self.snapshot.names if name.endswith(OPTION_FILES))
+        return {(self.snapshot.root / name).parent for name in names}
+
+    def startup_costs(self, among: Container[str] | None = None) -> Iterator[StartupCost]:
         """What a session loads at the start or, where a runtime has only agents, each agent."""
         for runtime in runtimes_with("handshake"):
-            if runtime not in self.runtimes_in_use:
+            if runtime not in (among or self.runtimes_in_use):
                 continue
             budgets: Iterable[Budget] = (
                 [self.settings_of(runtime)]

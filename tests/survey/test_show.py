@@ -21,7 +21,8 @@ def show(project, capsys):
 
 
 def rows(text):
-    return [tuple(row.values()) for row in json.loads(text)]
+    """The rows of written values."""
+    return [tuple(row.values()) for row in json.loads(text) if row["field"] != "startup_tokens"]
 
 
 def test_each_written_value_is_one_row(project, home, show):
@@ -93,7 +94,7 @@ def test_defaults_are_those_of_the_folder_that_is_shown(project, show):
 def test_a_sub_agents_tools_are_no_budget(project, show):
     text = "---\nname: a\ndescription: A\ntools: Read\ndisallowedTools: Bash\nmaxTurns: 5\n---\n"
     write(project, {".claude/agents/a.md": text})
-    assert [row["field"] for row in json.loads(show("--json"))] == ["maxTurns"]
+    assert [row[3] for row in rows(show("--json"))] == ["maxTurns"]
 
 
 def test_the_handshake_that_it_points_to_needs_no_flag_with_one_runtime(project, capsys):

@@ -1,14 +1,15 @@
-"""Show how the effective budgets changed since a git revision, and what got looser.
+"""Compare the budgets with a git revision, and see what got looser.
 
-It reads the repository alone, as `budget show` does, and never touches the working tree or the
-index. The exit code is 1 if a changed file is too broken on either side to be compared.
+It compares the values in effect, the size of what loads at the start (`startup_tokens`), MCP
+servers, hooks and the policy. It reads only the repository, and changes nothing in it. The exit
+code is 1 if a changed file is too broken to be compared.
 
 --json prints an array of objects with runtime, name, tool, field, before, after, path, line and
-looser. The missing side of a new or deleted agent is null.
+looser. The missing side of something new or deleted is null, and so is the policy's runtime.
 
 examples:
   budget diff
-  budget diff origin/main...HEAD --markdown
+  budget diff origin/main...HEAD --markdown --fail-on looser
 """
 
 import argparse
@@ -24,13 +25,12 @@ from budgetlint.cli.report_blocks import (
     print_blocks,
     short_code,
 )
-from budgetlint.core.config.layers import Setting
 from budgetlint.core.console import print_json, tell
 from budgetlint.core.syntax.source import relative_path
 from budgetlint.core.wording import count, quote
 from budgetlint.runtimes.registry import runtimes
-from budgetlint.survey.difference import ChangedValue, Difference
-from budgetlint.survey.found_budget import COMPUTED
+from budgetlint.survey.changed_value import ChangedValue
+from budgetlint.survey.difference import Difference
 from budgetlint.survey.git import Repository
 
 _DIRECTIONS = {True: Strong("looser"), False: "tighter", None: ""}
@@ -52,6 +52,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="exit 1 if a value got looser, or if any value changed",
     )
     parser.add_argument(
+        "--startup-allowance",
+        type=int,
+        default=500,
+        metavar="TOKENS",
+        help="how much the start may grow before it counts as looser (default: %(default)s)",
+    )
+    parser.add_argument(
         "--exit-code",
         dest="fail_on",
         action="store_const",
@@ -62,7 +69,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with Repository(Path.cwd()) as repository:
-        difference = Difference(repository.compare(args.revision, args.other))
+        difference = Difference(
+            repository.compare(args.revision, args.other), args.startup_allowance
+        )
     if args.json:
         print_json(list(map(_as_json, difference.values)))
         for fault in (*difference.faults, *difference.unseen):
@@ -78,8 +87,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _as_json(change: ChangedValue) -> dict[str, object]:
     return {
-        "runtime": change.budget.runtime,
-        "name": change.budget.name,
+        "runtime": change.runtime,
+        "name": change.name,
         "tool": change.tool,
         "field": change.field,
         "before": change.before and change.before.value,
@@ -98,11 +107,6 @@ def _report(difference: Difference, *, markdown: bool) -> Iterator[Block]:
     yield Table(heading, list(map(_row, looser_first)))
     gaps = (*difference.faults, *difference.unseen)
     yield [*(gap[0].upper() + gap[1:] for gap in gaps), *difference.notes]
-    yield [
-        f"{runtimes()[runtime].title}{f' agent {quote(name)}' if name else ''} loads about "
-        f"{count(after, 'token')} at the start ({after - before:+,})"
-        for runtime, name, before, after in difference.startup
-    ]
     yield "" if markdown else _summary(difference)
 
 
@@ -119,22 +123,13 @@ def _summary(difference: Difference) -> str:
 
 
 def _row(change: ChangedValue) -> list[str]:
-    def cell(setting: Setting | None) -> str:
-        if setting is None:
-            return "-"
-        if setting.origin == COMPUTED:
-            return "set at run time"
-        is_default = setting.origin == "default" and setting.value is not None
-        return short_code(change.budget.show(setting) + (" (default)" if is_default else ""))
-
     direction = "removed" if not change.after else "" if change.before else "added"
     return [
         _DIRECTIONS[change.is_looser] or direction or "changed",
-        runtimes()[change.budget.runtime].title,
-        Code(change.budget.name or ""),
+        runtimes()[change.runtime].title if change.runtime else "all",
+        Code(change.name or ""),
         Code(change.field),
-        cell(change.before),
-        cell(change.after),
+        *(short_code(side.text) if side else "-" for side in (change.before, change.after)),
         Code(relative_path(change.path) + (f":{change.line}" if change.line else "")),
-        change.after.note if change.after else "",
+        change.note,
     ]

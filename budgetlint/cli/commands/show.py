@@ -1,9 +1,10 @@
-"""List every budget that the repository sets, and what each agent loads at the start.
+"""List the repository's budgets, and the tokens that load at the start.
 
-It reads the repository alone, without files that git ignores, your HOME or your variables, and
-takes the project as trusted. The exit code is 1 if a file is too broken to tell.
+It reads only the repository: not the files that git ignores, your HOME or your variables. It takes
+the project as trusted. The exit code is 1 if a file is too broken to read its values.
 
---json prints an array of objects with runtime, name, tool, field, value, path and line.
+--json prints an array of objects with runtime, name, tool, field, value, path and line. The field
+`startup_tokens` is the size of a start, with the path of its largest file.
 
 examples:
   budget show
@@ -11,6 +12,7 @@ examples:
 """
 
 import argparse
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,11 +21,12 @@ from budgetlint.core.console import print_json, tell
 from budgetlint.core.errors import UsageError
 from budgetlint.core.syntax.source import display_path, relative_path
 from budgetlint.core.walk import repository_of, walk
-from budgetlint.core.wording import count, listing
+from budgetlint.core.wording import count, listing, quote
 from budgetlint.core.workspace import absolute
 from budgetlint.runtimes.registry import runtimes
+from budgetlint.survey.derived import STARTUP_TOKENS
 from budgetlint.survey.found_budget import WrittenValue
-from budgetlint.survey.inventory import Inventory
+from budgetlint.survey.inventory import Inventory, StartupCost
 from budgetlint.survey.snapshot import Snapshot
 
 
@@ -38,7 +41,8 @@ def run(args: argparse.Namespace) -> int:
     inventory = _inventory_of(args.path)
     values, faults = inventory.written(), inventory.faults()
     if args.json:
-        print_json(list(map(_as_json, values)))
+        starts = (cost for cost in inventory.startup_costs() if cost.handshake.loaded)
+        print_json([*map(_as_json, values), *map(_start_as_json, starts)])
         for fault in (*faults, *inventory.computed()):
             tell("warning", f"not listed: {fault}")
     else:
@@ -68,6 +72,19 @@ def _as_json(value: WrittenValue) -> dict[str, object]:
         "value": setting.value,
         "path": setting.span and relative_path(setting.span.source.path),
         "line": setting.line,
+    }
+
+
+def _start_as_json(cost: StartupCost) -> dict[str, object]:
+    path = next((text.path for text in cost.handshake.loaded if text.path), None)
+    return {
+        "runtime": cost.runtime,
+        "name": cost.name,
+        "tool": None,
+        "field": STARTUP_TOKENS,
+        "value": cost.handshake.tokens,
+        "path": path and relative_path(path),
+        "line": None,
     }
 
 
@@ -130,19 +147,22 @@ def _defaults(inventory: Inventory, unset: list[str]) -> Iterator[Block]:
 
 
 def _startup(inventory: Inventory) -> Iterator[Block]:
-    rows = []
+    rows, remarks = [], []
     for runtime, name, handshake in inventory.startup_costs():
-        if not handshake.loaded:
+        title = runtimes()[runtime].title
+        who = f"{title} agent {quote(name)}" if name else title
+        remarks += [f"{who}: {warning}" for warning in handshake.warnings]
+        if not (handshake.loaded or handshake.unmeasured):
             continue
         files = dict.fromkeys(
             display_path(text.path) if text.path else text.role for text in handshake.loaded
         )
         largest, more = list(files)[:2], len(files) - 2
         what = ", ".join(largest) + (f" and {more:,} more" if more > 0 else "")
-        cut = sum(bool(text.cut) for text in handshake.loaded)
-        note = f"{count(cut, 'text')} cut" if cut else ""
-        title = runtimes()[runtime].title
-        rows.append([title, Code(name or ""), f"{handshake.tokens:,}", what, note])
+        unmeasured = Counter(each.kind for each in handshake.unmeasured)
+        left_out = ", ".join(count(number, kind) for kind, number in unmeasured.items())
+        rows.append([title, Code(name or ""), f"{handshake.tokens:,}", what, left_out])
     if rows:
         yield "Loaded at the start, in estimated tokens (`budget handshake` has the details):"
-        yield Table(["Runtime", "Agent", "Tokens", "Largest", "Note"], rows)
+        yield Table(["Runtime", "Agent", "Tokens", "Largest", "Not measured"], rows)
+    yield remarks

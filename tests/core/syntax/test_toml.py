@@ -146,7 +146,7 @@ def test_a_table_is_renamed_wherever_it_is_written():
     ("marked", "expected"),
     [
         ("‸", ("key", "", "", "")),
-        ("\ufeffa = 1\nb‸\n[t]\nc = 1", ("key", "", "b", "a")),
+        ("\ufeffa = 1\nb‸\n[t]\nc = 1", ("key", "", "b", "a t")),
         ('[t."u v"]\na = 1\n\n‸\nb =', ("key", "t.u v", "", "a b")),
         ("[t]\nu.a = 1\nu.‸", ("key", "t.u", "", "a")),
         ("[t.‸]", ("header", "t", "", "")),
