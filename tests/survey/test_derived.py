@@ -75,7 +75,12 @@ def test_a_hook_that_adds_context_is_named_without_its_secret(project):
     commit(project, {SETTINGS: "{}"})
     write(project, {SETTINGS: json.dumps({"hooks": {"SessionStart": [{"hooks": [handler]}]}})})
     ((field, _, after, looser),) = changes()
-    assert (field, looser, "curl" in after, "abc123" in after) == ("context_hook", True, True, False)
+    assert (field, looser, "curl" in after, "abc123" in after) == (
+        "context_hook",
+        True,
+        True,
+        False,
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Show which value wins, and override it.
+"""Print a setting's value and its origin, or change it.
 
 examples:
   budget config get --show-origin

@@ -1,4 +1,4 @@
-"""Compare the budgets with a git revision, and see what got looser.
+"""Compare with a git revision, and see what got looser.
 
 It compares the values in effect, the size of what loads at the start (`startup_tokens`), MCP
 servers, hooks and the policy. It reads only the repository, and changes nothing in it. The exit

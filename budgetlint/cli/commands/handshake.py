@@ -1,4 +1,4 @@
-"""Show what a session or an agent loads before its first word.
+"""List what a session loads at the start, and its tokens.
 
 It gives the totals by kind, the largest texts with a way to shorten each, and what it could not
 measure. For Claude Code it adds the program's own part, and the settings that make it smaller.

@@ -1,4 +1,4 @@
-"""Run a command and print its output within the budget, also when it fails.
+"""Run a command, and cut its output but keep the errors.
 
 Both streams are merged, without colour codes and progress frames. A long output is cut to its
 ends and its errors, and saved whole for `budget spill`. It ends as the command did, with its

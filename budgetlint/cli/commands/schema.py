@@ -1,4 +1,4 @@
-"""Print a JSON Schema that needs no other file.
+"""Print the JSON Schema for one kind of file.
 
 examples:
   budget schema                                  list the names

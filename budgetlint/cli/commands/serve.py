@@ -1,4 +1,4 @@
-"""Put an MCP server under the budget.
+"""Run an MCP server, and cut its long results.
 
 Starts the stdio server after `--` and stands in front of it: long results, errors,
 resources and prompts are cut, and the model gets tools to read what was left out. It ends when

@@ -1,4 +1,4 @@
-"""List the repository's budgets, and the tokens that load at the start.
+"""List the repository's limits, and the size of each start.
 
 It reads only the repository: not the files that git ignores, your HOME or your variables. It takes
 the project as trusted. The exit code is 1 if a file is too broken to read its values.

@@ -1,4 +1,4 @@
-"""List, read, search and evict the outputs that were saved whole.
+"""Read or search the whole copy of an output that was cut.
 
 It covers the selected agent's spills or artifacts, and what `budget run`, `budget hook` and
 `budget serve` saved. ID is an id from `list`, or the URI or path that the model was given.

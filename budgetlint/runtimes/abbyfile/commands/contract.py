@@ -1,4 +1,4 @@
-"""Check a sub-agent's reply against its return contract.
+"""Check that a sub-agent's reply has the agreed form.
 
 Every required field must be there, and the other lines must number at most `summary_lines`.
 -a names a Claude Code sub-agent, an Abbyfile agent, or the file emitted from one. With no agent,

@@ -1,4 +1,4 @@
-"""Start an Abbyfile agent with a budget, or convert a plain Claude Code sub-agent.
+"""Write a new agent, or convert a Claude Code sub-agent.
 
 The agent is listed in the nearest manifest, which is created for a project's first agent. No file
 is overwritten, and the original of a conversion stays as it is.

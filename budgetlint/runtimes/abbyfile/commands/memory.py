@@ -1,4 +1,4 @@
-"""Show how full an Abbyfile agent's memory is, or remove its expired keys.
+"""See how full an agent's memory is, or clear expired keys.
 
 examples:
   budget memory status -a reviewer
