@@ -112,7 +112,7 @@ def test_set_says_what_follows(field, value, remark):
 def test_reset_a_field_then_its_block(config):
     write(config.parent, {config.name: "context_budget:\n  head_lines: 1\n  tail_lines: 2\n"})
     result = budget_config("reset", "context_budget.head_lines")
-    assert result.stdout == "context_budget.head_lines reset to compiled default\n"
+    assert result.stdout.startswith("context_budget.head_lines reset to compiled default: now ")
     assert config.read_text() == "context_budget:\n  tail_lines: 2\n"
     budget_config("reset", "context_budget")
     assert not config.exists()
@@ -241,3 +241,18 @@ def test_a_file_that_is_not_utf8_is_left_as_it_is(project, name, text, field):
     result = run("budget", "config", "set", field, "9000", "-a", name)
     assert (result.returncode, "UTF-8" in result.stderr) == (1, True), result.stderr
     assert (project / name).read_bytes() == text
+
+
+def test_set_names_the_file_outside_the_project_and_reset_the_value_that_applies(project):
+    run("budget", "init", "tester")
+    own = ("-a", "agents/tester.md", "max_output_bytes")
+    noted = run("budget", "config", "set", *own, "8KB").stderr
+    assert ".abbyfile/tester/config.yaml, which applies to your agent `tester` in every" in noted
+    assert (
+        "now 65536 (frontmatter, agents/tester.md:" in run("budget", "config", "reset", *own).stdout
+    )
+
+
+def test_a_refused_command_is_reported_with_its_field(config):
+    result = budget_config("set", "sandbox.allow_commands", "go test | tee")
+    assert (result.returncode, "`sandbox.allow_commands`" in result.stderr) == (1, True)

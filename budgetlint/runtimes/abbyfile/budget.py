@@ -273,7 +273,8 @@ def _write(budget: AbbyfileBudget, document: Document, keys: KeyPath, value: obj
     if keys == ("sandbox", "allow_commands") and isinstance(value, list):
         for entry in value:
             if fault := command_fault(entry):
-                raise BudgetError(f"the command {quote(entry)} {fault[0]}. {fault[1]}")
+                place = f"the command {quote(entry)} in `sandbox.allow_commands`"
+                raise BudgetError(f"{place} {fault[0]}. {fault[1]}")
     return set_value(document, keys, value)
 
 

@@ -5,11 +5,13 @@ from functools import partial
 
 from budgetlint.core.budget import Change, SavedEdit
 from budgetlint.core.config.values import shown
+from budgetlint.core.syntax.source import display_path
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.abbyfile.files.agent import Agent
 from budgetlint.runtimes.abbyfile.files.manifest import Listing
 from budgetlint.runtimes.abbyfile.files.overrides import Overrides
+from budgetlint.runtimes.abbyfile.project import installed_agents
 from budgetlint.runtimes.abbyfile.resolve import BLOCK, Resolution, config_fields, size_hint
 from budgetlint.runtimes.abbyfile.rules import caps, eager, no_effect, spills
 from budgetlint.runtimes.abbyfile.rules.checked_budget import CheckedBudget
@@ -20,7 +22,7 @@ _RESTART = "Restart the runtime session (e.g. Claude Code) so running agents pic
 def report_edit(
     edit: SavedEdit, agent: Agent | None, listing: Listing | None, old: Overrides | None
 ) -> Change:
-    """The lines are those of Abbyfile's own `config` command."""
+    """The lines start like those of Abbyfile's own `config` command."""
     name, saved = edit.name, Overrides(edit.document.source)
     before, after = (
         Resolution(agent, *(old.layers if old else ())),
@@ -35,10 +37,24 @@ def report_edit(
         lines = [f"{name} = {value} (override saved)"]
         if name.startswith("sandbox."):
             lines.append(_RESTART)
+        notes.insert(0, f"saved in {display_path(saved.path)}{_reach(saved)}")
         return Change(lines, [*_why_no_effect(name, edit.value, before, listing), *warnings], notes)
     if edit.changed and edit.document.schema.at(*edit.keys):
-        return Change([f"{name} reset to compiled default"], warnings, notes)
+        line = f"{name} reset to compiled default"
+        if now := after.base.get(name):
+            line += f": now {shown(now.value)} ({now.describe_origin()})"
+        return Change([line], warnings, notes)
     return Change([edit.summary], warnings)
+
+
+def _reach(saved: Overrides) -> str:
+    """The file in ~/.abbyfile belongs to a user and an agent's name, not to a project."""
+    if saved.path.parent.parent != installed_agents(Workspace()):
+        return ""
+    return (
+        f", which applies to your agent {quote(saved.path.parent.name)} in every project. "
+        "To share the value, write it in the agent's file"
+    )
 
 
 def _why_no_effect(
@@ -55,7 +71,7 @@ def _why_no_effect(
     if (name, value) == ("sandbox.bash", "unrestricted"):
         yield "`run_command` will run any shell command with your rights"
     if name == "sandbox.allowed_dirs" and isinstance(value, list) and "/" in value:
-        yield "the file tools will reach every file that you can"
+        yield "the file tools will reach the whole filesystem, with your rights"
     for tool, own in before.per_tool.items():
         if name in own:
             yield (

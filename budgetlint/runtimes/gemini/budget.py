@@ -104,7 +104,6 @@ def _shaper(budget: GeminiBudget, tool: str) -> "GeminiShaper":
         tool,
         min(threshold, _WINDOW_CHARACTERS) if is_on else None,
         budget.state.temporary_folder,
-        budget.workspace.environ,
         summarises=bool(summaries) and is_truthy(summaries[-1]),
         has_pipeline=bool(rules.pipeline_switch(budget.resolved)),
     )

@@ -3,7 +3,7 @@
 import math
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from budgetlint.core.output.output import CHUNK, CONTINUATIONS, Output
 
@@ -15,13 +15,6 @@ WHITESPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".jo
 _DECIMAL = r"[-+]?(?:Infinity|(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)"
 _PREFIXED = r"0(?:[xX][0-9a-fA-F]{1,99}|[oO][0-7]{1,99}|[bB][01]{1,99})"
 _BELOW_FOUR_BYTE_LEADS = bytes(range(0xF0))
-_THOUSANDS = {
-    ".": "da_DK de_DE es_ES id_ID it_IT nl_NL pt_BR tr_TR",
-    "\xa0": "cs_CZ fi_FI nb_NO pl_PL ru_RU sv_SE uk_UA",
-    "\u202f": "fr_FR",
-}
-"""Locales with a decimal comma, by their separator. Any other is taken as English."""
-_GROUP_FROM_FIVE_DIGITS = ("es_ES", "it_IT", "pl_PL")
 
 
 def to_number(value: object) -> float | None:
@@ -43,16 +36,9 @@ def is_truthy(value: object) -> bool:
     return isinstance(value, list | dict) or bool(value)
 
 
-def locale_string(number: float, environ: Mapping[str, str]) -> str:
-    """`number.toLocaleString()` in a process with these variables."""
-    chosen = environ.get("LC_ALL", environ.get("LC_MESSAGES", environ.get("LANG", "")))
-    locale = re.split("[.@]", chosen)[0]
-    text = f"{number:,.3f}".rstrip("0").rstrip(".")
-    for separator, locales in _THOUSANDS.items():
-        if locale in locales.split():
-            is_bare = locale in _GROUP_FROM_FIVE_DIGITS and number < 10_000
-            return text.translate({ord(","): "" if is_bare else separator, ord("."): ","})
-    return text
+def locale_string(number: float) -> str:
+    """`number.toLocaleString()` in English. Other locales differ only in the separators."""
+    return f"{number:,.3f}".rstrip("0").rstrip(".")
 
 
 def length(data: bytes) -> int:

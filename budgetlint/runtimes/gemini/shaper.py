@@ -5,7 +5,7 @@ A session's id, a call's time and a process group differ from run to run, so the
 
 import re
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain
 from pathlib import Path
@@ -56,7 +56,6 @@ class GeminiShaper(Shaper):
     tool: str
     threshold: float | None
     folder: Path
-    environ: Mapping[str, str]
     summarises: bool = False
     has_pipeline: bool = False
 
@@ -121,7 +120,7 @@ class GeminiShaper(Shaper):
         stop, splits_head = offset_after(whole, head)
         # Below 1 this is `slice(-0)`, which keeps everything.
         start, splits_tail = offset_after(whole, units - int(tail) if tail >= 1 else 0)
-        first, last, gone = (locale_string(n, self.environ) for n in (head, tail, units - limit))
+        first, last, gone = map(locale_string, (head, tail, units - limit))
         return [
             f"Output too large. Showing first {first} and last {last} characters. "
             f"For full output see: {path}\n".encode(errors="replace"),

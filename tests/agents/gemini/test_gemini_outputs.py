@@ -26,7 +26,6 @@ from tests.runtimes.gemini.answers import SHELL, TRUSTED
 MCP = "mcp_stub_emit"
 CAP = 65536
 THRESHOLDS = [None, 300, "abc", 1500.5, 70000, 0, True, "1200", 0.5, -1, [900], 65400, 7]
-LOCALES = ["C.UTF-8", "C.UTF-8", "C.UTF-8", "de_DE.UTF-8", "es_ES", "fr_FR.UTF-8", "ja_JP.UTF-8"]
 TRICKY = [
     "</untrusted_context>{n}",
     "👨‍👩‍👧‍👦",
@@ -93,7 +92,7 @@ def compare(sandbox, monkeypatch, files, env, calls):
 def test_results_are_the_same(sandbox, monkeypatch, record, seed):
     random = Random(seed)
     threshold = THRESHOLDS[seed] if seed < len(THRESHOLDS) else int(2 ** random.uniform(5, 17))
-    env = TRUSTED | {"LANG": LOCALES[seed % len(LOCALES)]}
+    env = TRUSTED | {"LANG": "C.UTF-8"}
     calls = [{"tool": tool, "output": [], "exit": 0} for tool in (SHELL, MCP)]
     is_low = type(threshold) in (int, float) and 1 <= threshold < 10_000
     for _ in range(12 if is_low else 3):

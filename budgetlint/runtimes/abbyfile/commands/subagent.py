@@ -1,8 +1,8 @@
 """Write the agent's Claude Code sub-agent file.
 
 The file is the one that `abby build --subagent` emits. One that lacks Abbyfile's closing marker
-is never overwritten. config.yaml and override.md change nothing in it. Plugin packaging is left
-to Abbyfile.
+is never overwritten, and one that was edited by hand only with --force. config.yaml and
+override.md change nothing in it. Plugin packaging is left to Abbyfile.
 
 examples:
   budget subagent -a reviewer.md
@@ -29,6 +29,7 @@ from budgetlint.runtimes.abbyfile.files.manifest import FIRST_VERSION
 from budgetlint.runtimes.abbyfile.frontmatter.generated import marked_version
 from budgetlint.runtimes.abbyfile.project import subagent_file
 from budgetlint.runtimes.abbyfile.subagent.emit import render
+from budgetlint.runtimes.abbyfile.subagent.ownership import is_unedited, remember
 
 BUDGET_OPTIONS = ("agent", "set")
 _NATIVE_TOOLS = "the agent's caps reach Claude Code's own tools only after `budget hook install`"
@@ -48,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: .claude/agents/NAME.md, beside the manifest if there is one; - is stdout",
     )
     add("--check", action="store_true", help="write nothing; fail with a diff if it is stale")
+    add("--force", action="store_true", help="overwrite a generated file that was edited by hand")
 
 
 def run(args: argparse.Namespace, open_budget: OpenBudget) -> int:
@@ -81,22 +83,37 @@ def run(args: argparse.Namespace, open_budget: OpenBudget) -> int:
         sys.stdout.buffer.write(text.encode())
     elif existing and existing.text == text and existing.undecodable_at is None:
         print(printable(f"{place} is up to date"))
+        if not args.check:
+            remember(target, text)
     elif args.check:
         raise _stale(existing, text, place)
     else:
-        _write(target, text, budget.state.agent.source.path)
+        _write(target, text, budget.state.agent.source, force=args.force)
         print(printable(f"wrote {place}"), flush=True)
         tell("note", _NATIVE_TOOLS)
     return 0
 
 
-def _write(target: Path, text: str, agent_file: Path) -> None:
+def _write(target: Path, text: str, agent_file: Source, *, force: bool) -> None:
     def replaced(existing: Source | None) -> str:
         if existing:
-            _require_generated(existing, agent_file)
+            _require_generated(existing, agent_file.path)
+        if existing and not force and not is_unedited(existing, agent_file):
+            place = relative_path(target)
+            _print_diff(existing, text, place)
+            raise BudgetError(
+                f"{place} may have been edited by hand, so it was left as it is. Move your edits "
+                f"to {relative_path(agent_file.path)}, then add --force to overwrite it"
+            )
         return text
 
     change_file(target, replaced, generated=True)
+    remember(target, text)
+
+
+def _print_diff(existing: Source, text: str, place: str) -> None:
+    for line in unified_diff(existing.text, text, place).split("\n")[:-1]:
+        print(printable(line), flush=True)
 
 
 def _require_generated(existing: Source, source: Path) -> None:
@@ -118,6 +135,5 @@ def _stale(existing: Source | None, text: str, place: str) -> BudgetError:
     if existing.text.replace("\r\n", "\n") == text.replace("\r\n", "\n"):
         keep = "and keep both files at `eol=lf` in .gitattributes"
         return BudgetError(f"{place} differs only in its line endings. {remedy}, {keep}")
-    for line in unified_diff(existing.text, text, place).split("\n")[:-1]:
-        print(printable(line), flush=True)
+    _print_diff(existing, text, place)
     return BudgetError(f"{place} is stale. {remedy}")

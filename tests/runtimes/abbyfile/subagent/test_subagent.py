@@ -12,7 +12,7 @@ from budgetlint.runtimes.abbyfile.contract import contract_of
 from budgetlint.runtimes.abbyfile.instructions import instructions_of
 from budgetlint.runtimes.abbyfile.subagent import emit
 from budgetlint.runtimes.abbyfile.subagent.frontmatter import with_frontmatter
-from tests.support import agent, each_case, load_cases, run, write
+from tests.support import agent, commit, each_case, load_cases, run, write
 
 PLAIN = load_cases("abbyfile-subagent")[0]
 TARGET = ".claude/agents/a.md"
@@ -103,8 +103,34 @@ def test_check_fails_with_a_diff_and_writes_nothing(subagent, project):
     assert "\n-1. A ≤9\\x1b-line summary of what you did and the outcome.\n+1. A ≤25-line" in out
     assert (code, err) == (1, f"error: {TARGET} is stale. Run the same command without --check\n")
     assert (project / TARGET).read_bytes() == stale.encode()
-    assert subagent()[0] == 0
+    assert subagent("--force")[0] == 0
     assert (project / TARGET).read_bytes() == PLAIN["file"].encode()
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_hand_edit_is_overwritten_only_with_force(subagent, project, committed):
+    subagent("--agent-version", "1.2.0")
+    edited = PLAIN["file"].replace("## Return Protocol", "My rule.\n\n## Return Protocol")
+    (commit if committed else write)(project, {TARGET: edited})
+    code, out, err = subagent()
+    assert (code, "\n-My rule.\n" in out, "--force" in err) == (1, True, True)
+    assert (project / TARGET).read_bytes() == edited.encode()
+    assert subagent("--force")[0] == 0
+    assert (project / TARGET).read_bytes() == PLAIN["file"].encode()
+
+
+def test_a_file_that_we_wrote_follows_each_change_of_its_source(subagent, project):
+    for prompt in ("One.", "Two.", "Three."):
+        write(project, {"a.md": PLAIN["agent"] + prompt})
+        assert subagent()[0] == 0
+        assert prompt in (project / TARGET).read_text("utf-8")
+
+
+def test_so_does_a_file_that_a_committed_source_gave(subagent, project):
+    commit(project, {TARGET: PLAIN["file"]})
+    commit(project, {"a.md": PLAIN["agent"] + "Later."})
+    assert subagent()[0] == 0
+    assert "Later." in (project / TARGET).read_text("utf-8")
 
 
 def test_check_names_a_missing_file_and_other_line_endings(subagent, project):
@@ -155,4 +181,5 @@ def test_check_names_an_encoding_that_a_diff_would_not_show(subagent, project, e
     write(project, {TARGET: PLAIN["file"].encode(encoding)})
     code, out, err = subagent("--check")
     assert (code, out, "byte order mark" in err) == (1, "", True)
-    assert (subagent()[0], subagent("--check")[0]) == (0, 0)
+    force = ["--force"] if encoding == "utf-16" else []  # its text cannot be compared
+    assert (subagent(*force)[0], subagent("--check")[0]) == (0, 0)
