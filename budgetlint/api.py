@@ -15,6 +15,7 @@ from budgetlint.core.errors import UsageError, describe
 from budgetlint.core.output.output import Output
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import absolute
+from budgetlint.enforce.hooks import hook_status
 from budgetlint.enforce.project_budget import budget_to_preview
 from budgetlint.enforce.runtime_choice import choose_budget
 from budgetlint.enforce.shapers import Mode, shaper_for
@@ -134,6 +135,8 @@ def shape(
     selection = _selection(agent, runtime, overrides, values)
     budget, mode = budget_to_preview(selection, mode, max_bytes)
     shaper = shaper_for(budget.raise_if_invalid(), budget.tool_name(tool), mode, max_bytes)
+    if not mode:
+        shaper = hook_status(budget).shaper(budget.tool_name(tool)) or shaper
     shaped = shaper.shape(Output(output), save=save)
     if shaped.failure:
         raise BudgetError(shaped.failure)

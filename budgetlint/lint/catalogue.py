@@ -9,6 +9,7 @@ from budgetlint.core import rules as shared_rules
 from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.errors import UsageError
 from budgetlint.core.findings import Rule
+from budgetlint.core.hooks import rules as hook_rules
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.registry import part_of, runtime_names
 
@@ -18,7 +19,7 @@ REMOVED_RULES = {"unquoted-with-crlf": "Claude Code 2.1.358 reads such frontmatt
 
 @cache
 def all_rules() -> dict[str, Rule]:
-    modules = [shared_rules]
+    modules = [shared_rules, hook_rules]
     for runtime in runtime_names():
         package = part_of(runtime, "rules")
         found = pkgutil.iter_modules(getattr(package, "__path__", []), f"{package.__name__}.")

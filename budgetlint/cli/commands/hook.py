@@ -1,4 +1,7 @@
-"""Enforce tool output limits and return contracts in Claude Code.
+"""Install a hook that cuts long output in Claude Code, Gemini CLI or OpenCode.
+
+The hook keeps the errors of a long output, also when the command fails. In Claude Code it also
+enforces `toolOutputLimits`, and each sub-agent's budget and return contract.
 
 With no action, read one hook event from standard input and print the answer, if there is one.
 Whatever goes wrong, the tool's output stands and the exit code is not 2, which would block.
@@ -6,14 +9,17 @@ So wrong usage exits 1.
 
 examples:
   budget hook install --allow-read
-  budget config set bash.maxBytes 10KB --runtime claude-code
-  budget hook uninstall --scope user
+  budget hook install --runtime gemini
+  budget hook uninstall --runtime opencode --scope user
 """
 
 from __future__ import annotations
 
 import os
 import sys
+
+from budgetlint.core.errors import BudgetError
+from budgetlint.enforce.hooks import DEFAULT_RUNTIME, HOOKED_RUNTIMES, answer, install, uninstall
 
 TYPE_CHECKING = False  # importing `typing` would cost as much as all the rest
 if TYPE_CHECKING:
@@ -33,14 +39,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--scope",
         choices=["user", "project", "local"],
         default="project",
-        help="which file (default: project)",
+        help="which file (default: project); only Claude Code has local",
     )
     parser.add_argument(
         "--allow-read",
         action="store_true",
-        help="with install: also let the model read saved outputs without asking",
+        help="with install: let Claude Code read this project's saved outputs without asking",
     )
-    parser.add_argument("--runtime", choices=["claude-code"], help="the only runtime with hooks")
+    parser.add_argument(
+        "--runtime",
+        choices=sorted([*HOOKED_RUNTIMES, "codex"]),
+        default=DEFAULT_RUNTIME,
+        help=f"whose hook (default: {DEFAULT_RUNTIME}). For codex, print what to use instead",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -48,17 +59,13 @@ def run(args: argparse.Namespace) -> int:
         return answer_event()
 
     from budgetlint.core.console import announce
-    from budgetlint.enforce.hooks import install, uninstall
 
     if args.action == "uninstall":
-        return announce(uninstall(os.getcwd(), args.scope))
-    return announce(install(os.getcwd(), args.scope, allow_read=args.allow_read))
+        return announce(uninstall(os.getcwd(), args.scope, args.runtime))
+    return announce(install(os.getcwd(), args.scope, args.runtime, allow_read=args.allow_read))
 
 
 def answer_event() -> int:
-    from budgetlint.core.errors import BudgetError
-    from budgetlint.enforce.hooks import answer
-
     try:
         if sys.stdin.isatty():
             raise BudgetError("expected an event on standard input; see `budget hook --help`")

@@ -1,5 +1,6 @@
 """Print what the model would get from a tool, byte for byte.
 
+Our hook counts if it is installed. A limit given with --set is shown as if it were.
 With --fit, --focus or --max it prints the cut that `budget run` makes with the same flags.
 What happened, and what was lost, goes to stderr. Nothing is written without --save.
 
@@ -23,11 +24,12 @@ from budgetlint.cli.tool_output import (
     print_output,
     project_output_options,
 )
-from budgetlint.core.console import open_input, print_json
+from budgetlint.core.console import open_input, print_json, tell
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.output.account import ShapingReport
 from budgetlint.core.output.spool import reading
 from budgetlint.core.workspace import absolute
+from budgetlint.enforce.hooks import hook_status
 from budgetlint.enforce.project_budget import budget_to_preview
 from budgetlint.enforce.shapers import shaper_for
 
@@ -49,6 +51,11 @@ def run(args: argparse.Namespace) -> int:
     tool = budget.tool_name(args.tool)
     keep_lines = project_output_options().keep_lines if mode else ()
     shaper = shaper_for(budget, tool, mode, args.max_bytes, keep_lines)
+    if not mode:
+        hook = hook_status(budget)
+        shaper = hook.shaper(tool) or shaper
+        for gap in () if args.quiet else hook.gaps:
+            tell("note", gap)
     with open_input(args.file) as stream, reading(stream) as output:
         if args.file != "-":
             output.path = absolute(args.file)

@@ -32,6 +32,8 @@ class OutputOptions(NamedTuple):
     """Regular expressions for the lines that a cut must keep."""
     never_cut: Sequence[str] = ()
     """The first words of commands whose output stays whole."""
+    harmless_hooks: Sequence[str] = ()
+    """Other hooks that the user says never rewrite output."""
     warning: str | None = None
     """Why the options could not be used."""
 
@@ -41,7 +43,7 @@ class OutputOptions(NamedTuple):
             return True
         if not self.never_cut and UNCUT_VARIABLE not in command_line:
             return False
-        return any(map(self._is_uncut_command, _simple_commands(command_line)))
+        return any(map(self._is_uncut_command, simple_commands(command_line)))
 
     def _is_uncut_command(self, words: list[str]) -> bool:
         command = list(dropwhile(_comes_before_program, words))
@@ -67,17 +69,21 @@ class OutputOptions(NamedTuple):
 NO_OUTPUT_OPTIONS = OutputOptions()
 
 
-def output_options(folder: Path) -> OutputOptions:
+def output_options(folder: Path, workspace: Workspace | None = None) -> OutputOptions:
     """The nearest options from a folder upwards. Faulty ones give a warning, and stop nothing."""
     try:
-        documents = Workspace().nearest(absolute(folder), option_documents_in) or []
+        documents = (workspace or Workspace()).nearest(absolute(folder), option_documents_in) or []
         for document in documents:
             refuse_bad_keep_lines(document)
     except (UsageError, OSError) as error:
         cause = describe(error) if isinstance(error, OSError) else error
         return OutputOptions(warning=f"the options were not used: {cause}")
     table = merged_options(documents).get("output", {})
-    return OutputOptions(tuple(table.get("keep-lines", ())), tuple(table.get("never-cut", ())))
+    return OutputOptions(
+        tuple(table.get("keep-lines", ())),
+        tuple(table.get("never-cut", ())),
+        tuple(table.get("harmless-hooks", ())),
+    )
 
 
 def refuse_bad_keep_lines(document: "Document") -> None:
@@ -90,7 +96,7 @@ def refuse_bad_keep_lines(document: "Document") -> None:
                 raise UsageError(f"{document.value_span(slot)}: {error}") from None
 
 
-def _simple_commands(command_line: str) -> Iterator[list[str]]:
+def simple_commands(command_line: str) -> Iterator[list[str]]:
     """The words of each command in a list or a pipeline, up to a quote that is never closed."""
     lexer = shlex.shlex(command_line.replace("\\\n", ""), posix=True, punctuation_chars=_SEPARATORS)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""

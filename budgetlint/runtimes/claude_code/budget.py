@@ -1,9 +1,11 @@
 """Opens the budget that a command selects."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from budgetlint.core.budget import Budget, Selection
 from budgetlint.core.workspace import Workspace, absolute
+from budgetlint.runtimes.claude_code.plugins import Plugin
 from budgetlint.runtimes.claude_code.settings.budget import SPEC
 
 
@@ -21,10 +23,12 @@ def _names_settings(typed: str, folder: Path, workspace: Workspace) -> bool:
     return is_file and not typed.endswith(".md")
 
 
-def agent_file(agent_type: str, project: str, workspace: Workspace) -> str | None:
+def agent_file(
+    agent_type: str, project: str, workspace: Workspace, launched: Iterable[Plugin]
+) -> str | None:
     """The file that defines the sub-agent which a hook event names."""
     from budgetlint.runtimes.claude_code.agents.lookup import find_agent
     from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 
-    found = find_agent(agent_type, project, WorkspaceFiles(workspace))
+    found = find_agent(agent_type, project, WorkspaceFiles(workspace), launched)
     return found[0] if found else None

@@ -1,11 +1,15 @@
 """The limits that Claude Code itself puts on a tool's result."""
 
-from typing import NamedTuple
+from __future__ import annotations
 
-from budgetlint.core.config.layers import Layer
+from typing import TYPE_CHECKING, NamedTuple
+
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.tokens import BYTES_PER_TOKEN, utf16_length
 from budgetlint.runtimes.claude_code.tools import MCP, family_of
+
+if TYPE_CHECKING:
+    from budgetlint.core.config.layers import Layer
 
 BASH_SETTING = "bashOutputMaxChars"
 READ_BACK_SETTING = "env.BASH_MAX_OUTPUT_LENGTH"
@@ -26,10 +30,6 @@ LINE_NUMBER_SIZE = 7
 """The margin that each line of a Read is given."""
 PREVIEW_SIZE = 2_250
 """What is left of a result that Claude Code saves to a file: 2 KB of it, and the path."""
-CUT_READ_RISK = (
-    "Claude Code takes a file that the hook has cut as read whole, so the model may overwrite "
-    f"text that it never saw. `{READ_SETTING}` has no such risk"
-)
 
 _FAILURE_CHARS = 10_000 - len("Exit code 255\n")
 _SPACE = (  # as JavaScript defines it
@@ -60,7 +60,7 @@ class NativeLimits(NamedTuple):
     before_hook_setting: str | None = None
 
     @classmethod
-    def of(cls, tool: str, settings: Layer) -> "NativeLimits":
+    def of(cls, tool: str, settings: Layer) -> NativeLimits:
         family, sizes = family_of(tool), output_sizes(settings)
         if family == "bash":
             name = read_back_setting(settings)

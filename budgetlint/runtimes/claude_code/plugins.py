@@ -16,6 +16,8 @@ class Plugin:
         """Files and folders. A manifest's replace the default, except for skills."""
         self.command_paths = self._paths(manifest.get("commands", "commands"))
         self.skill_paths = self._paths("skills") + self._paths(manifest.get("skills"))
+        self.hook_paths = self._paths("hooks/hooks.json") + self._paths(manifest.get("hooks"))
+        self.inline_hooks = _objects(manifest.get("hooks"))
 
     def _paths(self, listed: object) -> list[str]:
         texts = listed if isinstance(listed, list) else [listed]
@@ -39,6 +41,10 @@ class Plugin:
 def markdown_in(paths: list[str], files: WorkspaceFiles) -> Iterator[str]:
     for path in paths:
         yield from [path] if path.endswith(".md") else files.markdown_under(path)
+
+
+def plugin_at(root: str, files: WorkspaceFiles) -> Plugin:
+    return Plugin(root, _manifest(root, files))
 
 
 def plugins_declared_in(folder: str, files: WorkspaceFiles) -> list[Plugin]:

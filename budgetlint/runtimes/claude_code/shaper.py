@@ -44,6 +44,9 @@ class ClaudeCodeShaper(Shaper):
         self.max_bytes = tighter(hook.max_bytes, most if hook.family else None)
         self.max_lines = tighter(hook.max_lines, _RESULTS.get(hook.family))
 
+    def with_hook(self, hook: HookShaper) -> "ClaudeCodeShaper":
+        return ClaudeCodeShaper(hook)
+
     def shape(self, output: Output, *, save: bool = False) -> Shaped:
         if self._is_refused(output):
             return Shaped(output, [_read_refusal(output)], "refuse")
@@ -95,7 +98,9 @@ class ClaudeCodeShaper(Shaper):
     def _result(self, output: Output, page: Output) -> ResponseText:
         """What Claude Code would tell the hook about the page."""
         saved_in = _STAND_IN_PATH if self.hook.is_saved_first(page) else ""
-        return ResponseText("", str, total=0 if page is output else output.lines, saved_in=saved_in)
+        total = 0 if page is output else output.lines
+        file_lines = output.lines if self.hook.family == "read" else 0
+        return ResponseText("", str, file_lines=file_lines, total=total, saved_in=saved_in)
 
     def _first_page(self, output: Output) -> Output:
         """What the tool itself returns of the output."""

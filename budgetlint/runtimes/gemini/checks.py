@@ -5,6 +5,7 @@ from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import Source
 from budgetlint.runtimes.gemini import rules
+from budgetlint.runtimes.gemini.hook import EVENT
 from budgetlint.runtimes.gemini.settings_file import SettingsFile
 
 
@@ -14,4 +15,10 @@ def settings_documents(source: Source) -> list[Document]:
 
 def check_settings(source: Source, context: Context) -> list[Finding]:
     file = SettingsFile(source)
-    return [*file.findings, *rules.check(file, file.layer)]
+    findings = [*file.findings, *rules.check(file, file.layer)]
+    if EVENT in source.text:
+        from budgetlint.runtimes.gemini.budget import SPEC
+        from budgetlint.runtimes.gemini.hook.status import check_hook
+
+        findings += check_hook(file, SPEC.of_file(source, context.workspace))
+    return findings

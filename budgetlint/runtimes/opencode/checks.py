@@ -31,3 +31,9 @@ def agent_documents(source: Source) -> list[Document]:
 
 def check_agent(source: Source, context: Context) -> Iterable[Finding]:
     return AgentFile(source, "file", source.path.stem).findings
+
+
+def check_plugin(source: Source, context: Context) -> Iterable[Finding]:
+    from budgetlint.runtimes.opencode.hook import status
+
+    return status.check_plugin(source, SPEC.of_folder(source.path.parents[2], context.workspace))

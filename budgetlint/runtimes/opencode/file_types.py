@@ -32,9 +32,16 @@ AGENT = FileType(
     budget=Lazy("opencode.budget:SPEC.of_file"),
     editor=EditorHelp(has_frontmatter=True),
 )
+PLUGIN = FileType(
+    "opencode-plugin",
+    patterns=(f".opencode/plugins/{places.PLUGIN_NAME}",),
+    clues=(b"budget hook install",),
+    check=Lazy("opencode.checks:check_plugin"),
+    comments=False,
+)
 INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
     patterns=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
     confirm=near_marker(places.MARKERS),
     budget=Lazy("opencode.budget:SPEC.of_instructions"),
 )
-FILE_TYPES = (CONFIG, AGENT, INSTRUCTIONS)
+FILE_TYPES = (CONFIG, AGENT, PLUGIN, INSTRUCTIONS)

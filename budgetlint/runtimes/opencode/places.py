@@ -9,6 +9,8 @@ FILE_NAMES = ("opencode.json", "opencode.jsonc")
 """The weaker first."""
 OLD_USER_FILE_NAME = "config.json"
 FOLDER_NAME = ".opencode"
+PLUGIN_NAME = "budgetlint.js"
+"""The file of our hook."""
 MARKERS = (*FILE_NAMES, FOLDER_NAME)
 NO_PROJECT_FILES = "OPENCODE_DISABLE_PROJECT_CONFIG"
 

@@ -36,14 +36,22 @@ def set_limits(folder, limits, name="settings.json", **others):
     write(folder, {f".claude/{name}": json.dumps({"toolOutputLimits": limits, **others}, indent=2)})
 
 
+def install_for_user():
+    """The whole hook, for a test that is not about installing it."""
+    handlers = [{"hooks": [{"type": "command", "command": "budget hook"}]}]
+    hooks = dict.fromkeys(["PostToolUse", "PreToolUse", "SubagentStop", "SessionStart"], handlers)
+    write(Path.home(), {".claude/settings.json": json.dumps({"hooks": hooks})})
+
+
 def event(name, **fields):
     common = {"session_id": "s", "transcript_path": "t.jsonl", "cwd": os.getcwd()}
     return json.dumps(common | {"hook_event_name": name} | fields)
 
 
 def tool_event(tool, response, **fields):
-    call = {"tool_name": tool, "tool_input": {}, "tool_response": response, "tool_use_id": "u"}
-    return event("PostToolUse", **call, **fields)
+    arguments = {"file_path": "a.txt"} if tool == "Read" else {}
+    call = {"tool_name": tool, "tool_input": arguments, "tool_response": response}
+    return event("PostToolUse", **call | fields)
 
 
 def bash(stdout, **fields):

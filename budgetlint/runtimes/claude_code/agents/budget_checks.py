@@ -1,6 +1,5 @@
 """Values of a sub-agent that are valid, but that nothing enforces or that another one beats."""
 
-import os
 from collections.abc import Iterator
 
 from budgetlint.core import rules
@@ -8,7 +7,7 @@ from budgetlint.core.config.document import Document, Slot
 from budgetlint.core.config.layers import Layer, Setting
 from budgetlint.core.config.spelling import intended
 from budgetlint.core.findings import Finding, Related
-from budgetlint.core.syntax.tree import Mapping
+from budgetlint.core.hooks.rules import HOOK_NOT_INSTALLED
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.agents.definition import (
@@ -18,16 +17,10 @@ from budgetlint.runtimes.claude_code.agents.definition import (
     tool_in,
 )
 from budgetlint.runtimes.claude_code.agents.location import project_of
-from budgetlint.runtimes.claude_code.hook.handlers import COMMAND, our_handlers
+from budgetlint.runtimes.claude_code.hook.handlers import SessionHooks
 from budgetlint.runtimes.claude_code.hook.limits import CAPS
-from budgetlint.runtimes.claude_code.hook.rules import (
-    HOOK_NOT_INSTALLED,
-    HOOKS_OFF,
-    hook_gap,
-    remedy_for,
-)
+from budgetlint.runtimes.claude_code.hook.rules import can_judge, competitors_at, remedy_for
 from budgetlint.runtimes.claude_code.plugins import Plugin
-from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget, checked_budget
 from budgetlint.runtimes.claude_code.settings.precedence import WINDOW_VARIABLE
 from budgetlint.runtimes.claude_code.tools import BUILT_IN, family_of, keys_for
@@ -71,34 +64,25 @@ def memory_turned_off_by(settings: Layer) -> Setting | None:
 def check_hook(
     definition: Definition, plugin: Plugin | None, session: ClaudeCodeBudget
 ) -> Iterator[Finding]:
-    document = definition.document
-    needs = {BUDGET: [("PostToolUse", tool) for tool in _capped_tools(definition)], CONTRACT: []}
-    if definition.return_fields or definition.summary_lines:
+    tools, has_contract = (
+        _capped_tools(definition),
+        definition.return_fields or definition.summary_lines,
+    )
+    if not ((tools or has_contract) and can_judge(session)):
+        return
+    document, hooks = definition.document, SessionHooks(session, definition, plugin)
+    gaps = {BUDGET: [hooks.gap_in_cutting(tool) for tool in tools], CONTRACT: []}
+    if has_contract:
         key = CONTRACT if definition.return_fields else BUDGET
-        needs[key].append(("SubagentStop", definition.agent_type(plugin)))
-    for key, events in needs.items():
-        unhooked = (each for each in events if not _brings_hook(definition, plugin, session, *each))
-        if gap := next(filter(None, (hook_gap(session.files, *event) for event in unhooked)), None):
+        gaps[key].append(hooks.gap("SubagentStop", definition.agent_type(plugin)))
+    for key, found in gaps.items():
+        if gap := next(filter(None, found), None):
             message = f"Claude Code itself does not read `{key}`, and {gap}"
             span = document.key_span(document.slots[key,])
             yield HOOK_NOT_INSTALLED.at(span, message, remedy_for(gap))
-
-
-def _brings_hook(
-    definition: Definition, plugin: Plugin | None, session: ClaudeCodeBudget, event: str, name: str
-) -> bool:
-    """Whether its plugin, or else its own frontmatter, runs the hook on this event."""
-    if hook_gap(session.files, event, name) == HOOKS_OFF:
-        return False
-    if plugin:
-        path = os.path.join(plugin.root, "hooks", "hooks.json")
-        handlers = our_handlers(WorkspaceFiles(session.workspace).json_object(path), event)
-        return any(handler.fault_for(name) is None for handler in handlers)
-    root = definition.document.root
-    hooks = root.get("hooks") if isinstance(root, Mapping) else None
-    text = definition.document.source.text[hooks.start : hooks.end] if hooks else ""
-    # In frontmatter, `Stop` stands for `SubagentStop`.
-    return COMMAND in text and f"{event.removeprefix('Subagent')}:" in text
+    if tools:
+        names = ["mcp__*" if tool == _ANY_MCP_TOOL else tool for tool in tools]
+        yield from competitors_at(document.key_span(document.slots[BUDGET,]), names, hooks)
 
 
 def _capped_tools(definition: Definition) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from budgetlint.runtimes.claude_code.agents.frontmatter import name_in
 from budgetlint.runtimes.claude_code.plugins import (
@@ -13,11 +14,17 @@ from budgetlint.runtimes.claude_code.plugins import (
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 
 
-def find_agent(agent_type: str, project: str, files: WorkspaceFiles) -> tuple[str, str] | None:
+def find_agent(
+    agent_type: str, project: str, files: WorkspaceFiles, launched: Iterable[Plugin] = ()
+) -> tuple[str, str] | None:
     """The path and text of a sub-agent's file. The frontmatter's `name` decides, not the file's."""
     plugin_name, is_scoped, _ = agent_type.partition(":")
     if is_scoped:
-        plugins = (each for each in reachable_plugins(project, files) if each.name == plugin_name)
+        plugins = (
+            each
+            for each in chain(launched, reachable_plugins(project, files))
+            if each.name == plugin_name
+        )
         agents = plugin_agents(plugins, files)
     else:
         agents = own_agents(project, files, agent_type)

@@ -1,107 +1,197 @@
-"""Puts the hook into a settings file, or takes it out."""
+"""Puts the hook into a settings file, repairs it, or takes it out. Every other byte stays."""
 
 from __future__ import annotations
 
 import os
-import shlex
-import shutil
-import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from budgetlint.core.budget import Change
+from budgetlint.core.budget import Budget, Change
+from budgetlint.core.config import editing
+from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
-from budgetlint.core.output.cache_store import CacheStore
+from budgetlint.core.hooks import handlers
+from budgetlint.core.hooks.handlers import Handler, handlers_in, list_at
+from budgetlint.core.hooks.status import giving_way, installed_line, removal
+from budgetlint.core.output.cache_store import CacheStore, earlier_store
 from budgetlint.core.syntax.source import display_path
+from budgetlint.core.wording import listing
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.claude_code.hook import entries
-from budgetlint.runtimes.claude_code.hook.handlers import COMMAND
-from budgetlint.runtimes.claude_code.hook.rules import HOOKS_OFF, check_duplicates, hook_gap
-from budgetlint.runtimes.claude_code.tools import SETTING
+from budgetlint.runtimes.claude_code.hook.handlers import (
+    ANY_MCP_TOOL,
+    EVENTS,
+    HOOKS_OFF,
+    MANAGED_ONLY,
+    RUN_LATE,
+    SessionHooks,
+    fault_of,
+)
+from budgetlint.runtimes.claude_code.hook.rules import check_duplicates
+from budgetlint.runtimes.claude_code.tools import BUILT_IN, SETTING
 
 if TYPE_CHECKING:
     from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
-    from budgetlint.runtimes.claude_code.settings.file import SettingsFile
+
+_ALLOWED = ("permissions", "allow")
+_TIMEOUT_SECONDS = 30
 
 
 def install(before: ClaudeCodeBudget, *, allow_read: bool = False) -> Change:
-    scope = before.selection.scope or before.loaded.default_scope
-    path, command, rule = before.config_path(), _command_for(scope), _read_rule()
-
-    def edit(document: Document) -> Document:
-        hooked = entries.with_hook(document, command)
-        return entries.with_permission(hooked, rule) if allow_read else hooked
-
-    was_there = any(file.path == path and _has_hook(file) for file in before.files)
-    done = "updated the hook in" if was_there else "installed the hook in"
-    lines = [f"{done if before.edit_file(edit) else 'the hook is already in'} {display_path(path)}"]
+    path, scope = before.config_path(), before.selection.scope or "project"
+    was_there = path in SessionHooks(before).paths
+    rule, broad_rule = _read_rule(CacheStore(before.folder).folder), _earlier_read_rule()
+    had_broad_rule = any(file.path == path for file in _allowing(before, broad_rule))
+    changed = before.edit_file(lambda old: _without_rules([broad_rule], _with_hook(old, scope)))
+    lines, notes = [installed_line(path, was_there, changed)], []
+    if had_broad_rule:
+        lines.append(f"removed {broad_rule}, which covered the saved outputs of all projects")
+    # The rule names this checkout's own folder, so it belongs in no shared file.
+    if allow_read or (had_broad_rule and scope != "user"):
+        local = _local(before)
+        local.edit_file(partial(_with_rule, rule))
+        lines.append(f"allowed {rule} in {display_path(local.config_path())}")
     budget = before.reopened()
-    warnings, notes = list(_obstacles(budget, scope)), []
-    if not was_there and command == COMMAND and not shutil.which("budget"):
-        warnings.append(
-            "`budget` is not on PATH, where Claude Code will look for it. "
-            "With `--scope local`, its full path is written instead"
-        )
+    warnings = [*_obstacles(budget, scope), *([] if was_there else _path_warnings(scope))]
+    warnings += [
+        f"{display_path(file.path)} allows {broad_rule}, which covers the outputs that earlier "
+        f"versions saved for all projects. Run `budget hook install --scope {file.scope}`"
+        for file in _allowing(budget, broad_rule)
+    ]
     if not any(name.startswith(SETTING) for file in budget.files for name in file.layer):
         notes.append(
-            "no limits are set yet. Try `budget config set bash.maxBytes 10KB "
-            "--runtime claude-code`"
+            "no limits are set yet, so the hook cuts only long failures. Try `budget config set "
+            "bash.maxBytes 10KB --runtime claude-code`"
         )
-    if allow_read:
-        lines.append(f"allowed {rule}")
-    elif not any(rule in entries.allowed_rules(file) for file in budget.files):
+    if not _allowing(budget, rule):
         notes.append(
-            "the model needs your permission to read a saved output. "
-            f"`--allow-read` adds the rule `{rule}`"
+            "the model needs your permission to read a saved output. `--allow-read` gives it "
+            "for this project's"
         )
     return Change(lines, warnings, notes)
 
 
-def uninstall(budget: ClaudeCodeBudget) -> Change:
+def uninstall(before: ClaudeCodeBudget) -> Change:
+    path, rule = before.config_path(), _read_rule(CacheStore(before.folder).folder)
+
     def edit(document: Document) -> Document:
-        return entries.without_permission(entries.without_hook(document), _read_rule())
+        document = reduce(handlers.without_our_handlers, EVENTS, document)
+        return _without_rules([_earlier_read_rule()], document)
 
-    done = "removed the hook from" if budget.edit_file(edit) else "the hook is not in"
-    notes = [
-        f"it is still in {display_path(file.path)} (--scope {file.scope})"
-        for file in budget.reopened().files
-        if _has_hook(file)
-    ]
-    return Change([f"{done} {display_path(budget.config_path())}"], notes=notes)
+    changed = before.edit_file(edit)
+    budget = before.reopened()
+    hooks = SessionHooks(budget)
+    if not hooks.paths and _allowing(budget, rule):
+        _local(budget).edit_file(partial(_without_rules, [rule]))
+    kept = (each.command for event in EVENTS for at, each in hooks.ours(event) if at == path)
+    return removal(path, changed, hooks.paths, kept, budget.files)
 
 
-def _has_hook(file: SettingsFile) -> bool:
-    return any(file.handlers.values())
+def _with_hook(document: Document, scope: str) -> Document:
+    """The document with working handlers for each event.
+
+    An existing handler of ours lends its command. A command of the user's own that also runs the
+    hook stays as it is, and ours then covers only the other tools.
+    """
+    data = ConfigFile(document).data
+    found = {event: [h for h in handlers_in(data, event) if h.runs_us] for event in EVENTS}
+    ours = [each for listed in found.values() for each in listed if each.is_ours]
+    sound = [each for each in ours if not each.names_missing_program]
+    for event, listed in found.items():
+        users_own = [each for each in listed if not each.is_ours]
+        usable = [each for each in listed if each in sound and "if" not in each.fields]
+        is_sound = all(each in sound for each in listed if each.is_ours)
+        if is_sound and not _uncovered(event, [*users_own, *usable]):
+            continue
+        document = handlers.without_our_handlers(document, event)
+        if needed := _uncovered(event, users_own):
+            model = next(iter([*(each for each in listed if each in sound), *sound]), None)
+            handler = _repaired(model) if model else _new_handler(scope)
+            document = handlers.with_item(
+                document, ("hooks", event), _group(event, needed, handler)
+            )
+    return document
+
+
+def _uncovered(event: str, listed: list[Handler]) -> list[str]:
+    return [name for name in EVENTS[event] if all(fault_of(each, name) for each in listed)]
+
+
+def _new_handler(scope: str) -> dict[str, object]:
+    return {"type": "command", "command": handlers.command_for(scope), "timeout": _TIMEOUT_SECONDS}
+
+
+def _repaired(handler: Handler) -> dict[str, object]:
+    kept = {key: value for key, value in handler.fields.items() if key not in (*RUN_LATE, "if")}
+    return kept | {"type": "command"}
+
+
+def _group(event: str, names: list[str], handler: dict[str, object]) -> dict[str, object]:
+    matcher = "|".join(names)
+    if event == "PostToolUse":
+        return {"matcher": f"^({matcher.replace(ANY_MCP_TOOL, 'mcp__.+')})$", "hooks": [handler]}
+    return (
+        {"matcher": matcher, "hooks": [handler]} if event == "PreToolUse" else {"hooks": [handler]}
+    )
 
 
 def _obstacles(budget: ClaudeCodeBudget, scope: str) -> Iterator[str]:
-    """What keeps the hook that was just installed from running exactly once."""
-    if hook_gap(budget.files, "PostToolUse", "Bash") == HOOKS_OFF:
-        yield "`disableAllHooks` is set, so Claude Code will not run it"
-    for file in budget.files:
-        if file.path == budget.config_path():
-            yield from (finding.text for finding in check_duplicates(file, budget.files))
+    """What keeps the hook that was just installed from running exactly once, and from cutting."""
+    hooks, path = SessionHooks(budget), budget.config_path()
+    if (gap := hooks.gap("PostToolUse", "Bash")) in (HOOKS_OFF, MANAGED_ONLY):
+        yield f"{gap}, so Claude Code will not run it"
+    for file in (each for each in budget.loaded.files if each.path == path):
+        if file.ignored_because:
+            yield f"Claude Code ignores {display_path(path)}: {file.ignored_because}"
+        yield from (finding.text for finding in check_duplicates(file, budget.files))
+    settings = [file.path for file in budget.files]
+    for plugin in [each for each in hooks.paths if each not in settings][:1]:
+        yield f"the hook runs twice on each call, since {display_path(plugin)} has it too"
+    by_tool = {tool: hooks.competitors(tool) for tool in (*BUILT_IN.values(), "mcp__*")}
+    for competitor in dict.fromkeys(each for found in by_tool.values() for each in found):
+        tools = listing([tool for tool, found in by_tool.items() if competitor in found], "and")
+        yield giving_way(f"the output of {tools}", competitor)
+    project = budget.state.project
     reaches_subfolders = scope == "user" or (scope == "local" and os.name != "nt")
-    if budget.state.project != budget.folder and not reaches_subfolders:
-        wider = "user" if os.name == "nt" else "local"
+    if project != budget.folder and not reaches_subfolders:
         yield (
             f"a session started in {budget.folder} will not read that file. Start Claude Code in "
-            f"{budget.state.project}, or install with `--scope {wider}`"
+            f"{project}, or install with `--scope {'user' if os.name == 'nt' else 'local'}`"
         )
 
 
-def _read_rule() -> str:
+def _path_warnings(scope: str) -> list[str]:
+    return handlers.path_warnings(scope, "Claude Code", personal_scope="local")
+
+
+def _local(budget: ClaudeCodeBudget) -> ClaudeCodeBudget:
+    return Budget(budget.spec, budget.selection._replace(scope="local"), Workspace())
+
+
+def _read_rule(folder: Path) -> str:
     """The permission to read saved outputs. Claude Code marks an absolute path with `//`."""
-    folder, home = CacheStore().folder, Workspace().home
+    home = Workspace().home
     if home and folder.is_relative_to(home):
         return f"Read(~/{folder.relative_to(home).as_posix()}/**)"
     return f"Read(//{folder.as_posix().lstrip('/')}/**)"
 
 
-def _command_for(scope: str) -> str:
-    """The hook's command: plain in a shared file, and with its full path in a personal one."""
-    script = shutil.which("budget", path=sysconfig.get_path("scripts")) or shutil.which("budget")
-    if scope == "project" or not script:
-        return COMMAND
-    return f"{shlex.quote(Path(script).absolute().as_posix())} hook"
+def _earlier_read_rule() -> str:
+    return _read_rule(earlier_store().folder)
+
+
+def _allowing(budget: ClaudeCodeBudget, rule: str) -> list[ConfigFile]:
+    return [file for file in budget.files if rule in list_at(file.data, *_ALLOWED)]
+
+
+def _with_rule(rule: str, document: Document) -> Document:
+    is_there = rule in list_at(ConfigFile(document).data, *_ALLOWED)
+    return document if is_there else handlers.with_item(document, _ALLOWED, rule)
+
+
+def _without_rules(rules: Iterable[str], document: Document) -> Document:
+    for rule in rules:
+        if rule in (allowed := list_at(ConfigFile(document).data, *_ALLOWED)):
+            document = editing.remove_value(document, (*_ALLOWED, allowed.index(rule)))
+    return document

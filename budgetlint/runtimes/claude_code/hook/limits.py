@@ -1,12 +1,18 @@
 """The two sources of a limit on one tool: the settings, and the sub-agent that calls it."""
 
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-from budgetlint.core.config.layers import Layer
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from budgetlint.core.config.layers import Layer
+    from budgetlint.core.hooks.events import Plan
 
 CAPS = ("max_output_lines", "max_output_bytes")
 TOOL_FIELDS = (*CAPS, "on_overflow", "head_lines", "tail_lines")
 """The fields of a `context_budget` that bear on a tool's output."""
+_EXIT_CODE_LINE = len("Exit code 255\n")
+_LONGEST_WHOLE_FAILURE = 11_024 - _EXIT_CODE_LINE
 
 
 class AgentLimits(NamedTuple):
@@ -20,7 +26,7 @@ class AgentLimits(NamedTuple):
     """The dotted names that these came from."""
 
     @classmethod
-    def of(cls, written: Layer) -> "AgentLimits":
+    def of(cls, written: Layer) -> AgentLimits:
         values = by_field(written)
         if values.get("on_overflow") == "passthrough":
             return cls()
@@ -47,3 +53,13 @@ def by_field(settings: Layer) -> dict[str, Any]:
 def tighter(*caps: int | None) -> int | None:
     """The lowest of the caps. None and 0 mean no cap."""
     return min(filter(None, caps), default=None)
+
+
+def failure_sizes(plan: Plan) -> tuple[int, int]:
+    """The most bytes of a failing command that stay whole, and the size to cut a longer one to."""
+    shown = min(plan["read_back"], _LONGEST_WHOLE_FAILURE)
+    if 0 < plan["max_bytes"] < shown:
+        return plan["max_bytes"], max(
+            min(plan["max_bytes"] - _EXIT_CODE_LINE, plan["failure_bytes"]), 1
+        )
+    return shown, plan["failure_bytes"]

@@ -5,20 +5,15 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from budgetlint.core.contract import Contract, check_reply, read_contract
+from budgetlint.core.contract import Contract, check_reply
 from budgetlint.core.files import cache_folder, make_private_folder
 from budgetlint.runtimes.claude_code.tools import HANDBACK
-
-if TYPE_CHECKING:
-    from budgetlint.runtimes.claude_code.agents.definition import Definition
 
 _REFUSED, _DELIVERED = "refused", "delivered"
 _FORGOTTEN_AFTER_SECONDS = 24 * 3600
@@ -28,21 +23,11 @@ _FORGOTTEN_AFTER_SECONDS = 24 * 3600
 class ReportChecker:
     """Checks the reports of one run of a sub-agent that has a contract."""
 
-    contract: Contract
-    meanings: Mapping[str, str]
-    """The fields' descriptions, for a sub-agent whose prompt does not hold them."""
+    summary_lines: int
+    fields: Mapping[str, str]
+    """Each one's description. It is empty where the sub-agent's prompt holds it."""
     run: str | None
     """What tells this run from others, if the event says."""
-
-    @classmethod
-    def of(cls, definition: Definition, run: str | None) -> ReportChecker | None:
-        """A checker for the frontmatter's contract, or else the prompt's Return Protocol."""
-        in_prompt = read_contract(definition.document.source.text)
-        fields, lines = dict(definition.return_fields), definition.summary_lines
-        if fields or lines:
-            return cls(Contract(lines or sys.maxsize, tuple(fields)), fields, run)
-        # Claude Code skips a file that it cannot parse, so another one defined this sub-agent.
-        return cls(in_prompt, {}, run) if in_prompt and definition.is_readable else None
 
     def refusal_of_reply(self, reply: str) -> str | None:
         again = "Your next message replaces the last one, so the caller will see nothing else."
@@ -65,10 +50,10 @@ class ReportChecker:
         return was_delivered or (not was_refused and _calls_handback(transcript))
 
     def _refusal(self, report: str, again: str) -> str | None:
-        verdict = check_reply(report, self.contract)
+        verdict = check_reply(report, Contract(self.summary_lines, tuple(self.fields)))
         if not verdict.problems:
             return None
-        meanings = ((name, self.meanings.get(name)) for name in verdict.missing)
+        meanings = ((name, self.fields.get(name)) for name in verdict.missing)
         lines = [
             "Your report breaks your Return Protocol:",
             *(f"- {problem}" for problem in verdict.problems),

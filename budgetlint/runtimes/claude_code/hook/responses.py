@@ -6,6 +6,9 @@ copied and only its text changes.
 
 from __future__ import annotations
 
+import re
+
+from budgetlint.core.hooks.events import byte_size
 from budgetlint.runtimes.claude_code.tools import MCP, family_of
 
 TYPE_CHECKING = False  # importing `typing` would cost as much as all the rest
@@ -14,6 +17,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MOST_STDERR_IF_SAVED = 400  # with more, a replacement would be larger than Claude Code's preview
+_SAVED_RESULT = (
+    r"Error: result \(.*\) exceeds maximum allowed tokens\. Output has been saved to (.*)\.\n"
+)
+"""What stands for an MCP result that Claude Code has saved before the hook runs."""
 
 
 class ResponseText:
@@ -25,6 +32,7 @@ class ResponseText:
         with_text: Callable[[str], object],
         *,
         first_line: int = 1,
+        file_lines: int = 0,
         total: int = 0,
         may_be_more: bool = False,
         stderr: str = "",
@@ -33,13 +41,15 @@ class ResponseText:
         self.text = text
         self.with_text = with_text
         self.first_line = first_line
+        self.file_lines = file_lines
+        """For Read, the lines of the whole file."""
         self.total = total
-        """How many results the search found, before Claude Code's own cut. 0: not told."""
+        """How many results or lines there were before Claude Code's own cut. 0: not told."""
         self.may_be_more = may_be_more
         self.stderr = stderr
         """Stays in the response as it is, and counts towards the limit."""
         self.saved_in = saved_in
-        """The file in which Claude Code has saved the whole output. `text` is then its start."""
+        """The file in which Claude Code has saved the whole output. `text` is then only a part."""
 
     @property
     def size(self) -> int:
@@ -49,9 +59,11 @@ class ResponseText:
     def lines(self) -> int:
         return self.text.count("\n") + (self.text[-1:] not in ("", "\n"))
 
-
-def byte_size(text: str) -> int:
-    return len(text.encode(errors="replace"))
+    def numbering(self, lines: int) -> int:
+        """The most bytes that Claude Code adds to so many lines of a Read, as their numbers."""
+        if not self.file_lines:
+            return 0
+        return (lines + 1) * len(f"{self.first_line + lines}\t")
 
 
 def read_response(tool: str, response: object, cap: int) -> ResponseText | None:
@@ -96,7 +108,14 @@ def _read(response: dict[str, Any]) -> ResponseText | None:
                 shown = {"content": text, "numLines": text.count("\n") + 1}
                 return {**response, "file": {**file, **shown}}
 
-            return ResponseText(content, with_text, first_line=_count(file.get("startLine")) or 1)
+            lines = _count(file.get("totalLines")) or 1
+            return ResponseText(
+                content,
+                with_text,
+                first_line=_count(file.get("startLine")) or 1,
+                file_lines=lines,
+                total=lines if file.get("truncatedByTokenCap") else 0,
+            )
     return None
 
 
@@ -129,7 +148,8 @@ def _search(response: dict[str, Any]) -> ResponseText | None:
 def _mcp(response: object) -> ResponseText | None:
     match response:
         case str():
-            return ResponseText(response, lambda text: text)
+            saved = re.match(_SAVED_RESULT, response) if response.startswith("Error: ") else None
+            return ResponseText(response, lambda text: text, saved_in=saved[1] if saved else "")
         case list():
             return _blocks(response, lambda blocks: blocks)
         # Where there is structured content, the model gets that and not the blocks.

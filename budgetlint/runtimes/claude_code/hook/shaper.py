@@ -1,31 +1,28 @@
 """What our hook does to one tool's output, under the settings' and the sub-agent's limits."""
 
-from dataclasses import replace
-from functools import partial
+from __future__ import annotations
 
-from budgetlint.core.budget import Budget
-from budgetlint.core.config.layers import Layer
+from bisect import bisect_right
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from budgetlint.core.cutter.cutter import Cutter
-from budgetlint.core.cutter.notices import Fetch, spill_command
-from budgetlint.core.findings import Finding
-from budgetlint.core.output.cache_store import CacheStore
+from budgetlint.core.hooks.events import byte_size
+from budgetlint.core.hooks.focusing import KnownFile, cut_to_fit, file_pointer
+from budgetlint.core.output.options import OutputOptions
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.plain_text import plain_text
 from budgetlint.core.output.shaping import Shaped, Shaper
-from budgetlint.core.output.store import SavedOutput, Store, StoreError
+from budgetlint.core.output.store import Store, StoreError
 from budgetlint.runtimes.claude_code import native
-from budgetlint.runtimes.claude_code.hook import notices
-from budgetlint.runtimes.claude_code.hook.limits import AgentLimits, by_field, tighter
-from budgetlint.runtimes.claude_code.hook.responses import ResponseText, byte_size
+from budgetlint.runtimes.claude_code.hook.limits import AgentLimits, failure_sizes
+from budgetlint.runtimes.claude_code.hook.responses import ResponseText
 from budgetlint.runtimes.claude_code.hook.truncation import Truncation
-from budgetlint.runtimes.claude_code.tools import (
-    MCP,
-    SETTING,
-    cap_field,
-    counts_results,
-    family_of,
-    key_of,
-)
+from budgetlint.runtimes.claude_code.tools import MCP, cap_field, counts_results, family_of, key_of
+
+if TYPE_CHECKING:
+    from budgetlint.core.hooks.events import Plan
 
 _STRATEGY = "truncate"
 _ROOM_IN_PREVIEW = 1_800  # with a notice, still less than Claude Code's own preview
@@ -40,25 +37,20 @@ class HookShaper(Shaper):
     It is made only where the model then gets less, and the whole can be saved.
     """
 
-    def __init__(
-        self, tool: str, limits: Layer, agent: AgentLimits, own: native.NativeLimits, store: Store
-    ) -> None:
-        """`limits` is the tool's whole entry of `toolOutputLimits`, or empty for no limit."""
-        self.tool = tool
-        self.family = family_of(tool)
-        self.entry = by_field(limits)
-        self.agent = agent if limits else AgentLimits()
-        self.native = own
-        self.inline_size = own.inline_size
+    def __init__(self, plan: Plan, store: Store) -> None:
+        self.tool: str = plan["tool"]
+        self.family = family_of(self.tool)
+        self.entry = plan["entry"]
+        self.agent = AgentLimits(*plan["agent"])
+        self.native = native.NativeLimits(*plan["native"])
+        self.inline_size = self.native.inline_size
         self.store = store
-        self.cap: int = self.entry.get(cap_field(tool), 0)
-        own_bytes, own_lines = (0, self.cap) if counts_results(tool) else (self.cap, 0)
-        self.max_bytes = tighter(own_bytes, self.agent.max_output_bytes)
-        self.max_lines = tighter(own_lines, self.agent.max_output_lines)
+        self.cap: int = self.entry.get(cap_field(self.tool), 0)
+        self.max_bytes, self.max_lines = plan["max_bytes"] or None, plan["max_lines"] or None
         self.focus = bool(self.entry.get("focus")) and not 0 < self.cap < _LEAST_FOR_FOCUS
-        end = limits.get(key_of(tool, "preserveEnd"))
-        is_end_refused = end is not None and end.origin != "default" and not end.value
-        self._drops_end = counts_results(tool) or is_end_refused
+        self.longest_whole_failure, self._failure_size = failure_sizes(plan)
+        self._drops_end = counts_results(self.tool) or plan["is_end_refused"]
+        self._keep_lines = OutputOptions(*plan["options"]).keep_lines
 
     def wanted_lines(self) -> tuple[int | None, int | None]:
         """The lines that the cutter should keep from the start and from the end."""
@@ -85,21 +77,22 @@ class HookShaper(Shaper):
         """`result` is what the tool's response says about the text, where there is a response."""
         is_over = self._is_over_cap(output, result)
         agent_caps = self._agent_caps_passed(output, result)
-        exceeded = [key_of(self.tool, cap_field(self.tool))] * is_over + agent_caps
+        exceeded = [key_of(self.tool, cap_field(self.tool))] if is_over else []
+        exceeded += agent_caps
         unchanged = Shaped.unchanged(output, exceeded)
-        # Only focus improves on the preview of a Bash output that Claude Code has saved.
-        is_worth_cutting = self.focus if result.saved_in else not self.is_saved_first(output)
+        # Only focus improves on what Claude Code shows of an output that it saves.
+        is_worth_cutting = self.focus or not (result.saved_in or self.is_saved_first(output))
         if not (agent_caps or (is_over and is_worth_cutting)):
             return unchanged
         if result.saved_in:
-            truncation = Truncation(self.tool, self.entry, output, result, result.saved_in)
-            cut = self._within_caps(truncation)
+            cut = self._within_caps(self._truncation(output, result, result.saved_in))
             return replace(cut, exceeded=exceeded, uri=None) if cut.changed else unchanged
         try:
             saved = self.store.put(self.tool, output, save=False)
-            truncation = Truncation(self.tool, self.entry, output, result, saved.location)
+            truncation = self._truncation(output, result, saved.location)
             shaped = self._truncated(truncation) if is_over else unchanged
-            if (shaped.changed and self.focus) or self._agent_caps_passed(shaped, result):
+            is_redone = shaped.changed and (self.focus or self._keeps_chosen_lines)
+            if is_redone or self._agent_caps_passed(shaped, result):
                 shaped = self._within_caps(truncation)
             if not shaped.changed:
                 return unchanged
@@ -109,21 +102,46 @@ class HookShaper(Shaper):
             return replace(unchanged, failure=f"the full output cannot be saved: {error}")
         return replace(shaped, exceeded=exceeded, uri=saved.uri)
 
+    def shape_failure(self, output: Output, *, save: bool = False) -> Shaped:
+        """What the trap makes of a failing command. It keeps the end, whatever the settings say."""
+        unchanged = Shaped.unchanged(output)
+        if output.size <= self.longest_whole_failure:
+            return unchanged
+        try:
+            saved = self.store.put(self.tool, output, save=save)
+        except StoreError as error:
+            return replace(unchanged, failure=f"the full output cannot be saved: {error}")
+        cutter = self._cutter(self._failure_size, saved.location)
+        shaped = cut_to_fit(replace(cutter, focus=self.entry.get("focus", True)), output)
+        return replace(shaped, uri=saved.uri) if shaped else unchanged
+
     def caveats(self, output: Output, result: ResponseText = _BARE_TEXT) -> list[str]:
         shaped = self.shape(output, result=result)
         if not self._is_saved_natively(output):
-            was_not_worth_it = shaped.exceeded and not shaped.changed and not shaped.failure
-            notes = ["a cut with its notice would be no smaller, so none is made"] * bool(
-                was_not_worth_it
-            )
-            return notes + [native.CUT_READ_RISK] * (shaped.changed and self.family == "read")
+            if shaped.exceeded and not shaped.changed and not shaped.failure:
+                return ["a cut with its notice would be no smaller, so none is made"]
+            return []
         fact = (
             f"Claude Code saves a result of over {self.inline_size:,} characters to a file, and "
             "gives the model a 2 KB preview"
         )
         if shaped.changed:
             return [f"{fact}, so the hook keeps no more than that"]
-        return [fact + "; the hook leaves that alone" * bool(shaped.exceeded)]
+        return [f"{fact}; the hook leaves that alone" if shaped.exceeded else fact]
+
+    @property
+    def _keeps_chosen_lines(self) -> bool:
+        return bool(self._keep_lines) and self.family in ("bash", MCP)
+
+    def _truncation(self, output: Output, result: ResponseText, path: str) -> Truncation:
+        entry = self.entry
+        if self._is_first_page(result):
+            entry = entry | {"preserveStart": True, "preserveEnd": False}
+        return Truncation(self.tool, entry, output, result, path)
+
+    def _is_first_page(self, result: ResponseText) -> bool:
+        """Its end is not the file's, so only its start is kept, and reading goes on from there."""
+        return self.family == "read" and bool(result.total)
 
     def is_saved_first(self, output: Output) -> bool:
         """Whether Claude Code saves the output before the hook runs."""
@@ -140,8 +158,9 @@ class HookShaper(Shaper):
         return 0 < self.cap < output.size + byte_size(result.stderr)
 
     def _agent_caps_passed(self, text: Output | Shaped, result: ResponseText) -> list[str]:
-        lines = text.lines if self.agent.max_output_lines else 0
-        return self.agent.exceeded_limits(text.size + byte_size(result.stderr), lines)
+        lines = text.lines if self.agent.max_output_lines or result.file_lines else 0
+        size = text.size + byte_size(result.stderr) + result.numbering(lines)
+        return self.agent.exceeded_limits(size, lines)
 
     def _room(self, cap: int | None, truncation: Truncation) -> int:
         """The bytes that a cap leaves, beside stderr or in place of Claude Code's preview."""
@@ -167,45 +186,54 @@ class HookShaper(Shaper):
 
     def _within_caps(self, truncation: Truncation) -> Shaped:
         """A cut that is within every cap, its notices included."""
-        room, agent = self._room(self.max_bytes, truncation), self.agent
-        if self.family not in ("bash", MCP):
+        room = self._room(self.max_bytes, truncation)
+        most, result = self.agent.max_output_bytes, truncation.result
+
+        def numbered_size(room: int) -> int:
+            shaped = self._within(room, truncation)
+            return shaped.size + result.numbering(shaped.lines)
+
+        # Claude Code numbers the lines of a Read after the hook, and that counts too.
+        if most and result.file_lines:
+            room = max(bisect_right(range(1, room + 1), most, key=numbered_size), 1)
+        return self._within(room, truncation)
+
+    def _within(self, room: int, truncation: Truncation) -> Shaped:
+        agent, is_log = self.agent, self.family in ("bash", MCP)
+        if not is_log:
             lines = agent.max_output_lines and agent.max_output_lines - _NOTICE_LINES
             parts = truncation.fitted(room, lines, agent)
             shaped = Shaped(truncation.output, parts or (), _STRATEGY)
-            if parts and not self._agent_caps_passed(shaped, truncation.result):
+            if parts and shaped.lines <= (agent.max_output_lines or shaped.lines):
                 return shaped
-        head, tail = self.wanted_lines()
-        cutter = Cutter(
-            room,
-            agent.max_output_lines or None,
-            focus=self.focus,
+        head, tail = (None, 0) if self._is_first_page(truncation.result) else self.wanted_lines()
+        cutter = replace(
+            self._cutter(room, truncation.path),
+            max_lines=agent.max_output_lines or None,
             head_lines=head,
             tail_lines=tail,
-            store=self.store,
-            tool=self.tool,
-            pointer=partial(_pointer, truncation.result.saved_in),
-            clean=plain_text,
-            message=truncation.totals_message() if self.family in ("bash", MCP) else "",
+            message=truncation.totals_message() if is_log else "",
         )
         return cutter.shape(truncation.output)
 
-
-def _pointer(native_file: str, saved: SavedOutput, fetch: Fetch) -> str:
-    """The notice of how to fetch more. It has the path too, since `budget` may not be on PATH."""
-    if native_file:  # there is no copy of ours
-        return notices.saved_to(native_file)
-    return f"{notices.saved_to(saved.location)}\n{spill_command(saved, fetch)}"
-
-
-def fault_for(session: Budget, tool: str) -> Finding | None:
-    """Return the fault in the settings for which the hook leaves this tool's output alone."""
-    return next(filter(None, (file.fault_for(tool) for file in session.files)), None)
+    def _cutter(self, room: int, path: str) -> Cutter:
+        return Cutter(
+            room,
+            focus=self.focus,
+            store=KnownFile(Path(path)),
+            pointer=file_pointer,
+            clean=plain_text,
+            keep_lines=self._keep_lines,
+        )
 
 
-def hook_shaper(session: Budget, tool: str | None, agent_limits: Layer | None = None) -> HookShaper:
-    """Return what the hook alone does. `agent_limits` are those of the sub-agent that calls."""
-    tool = tool or "Bash"
-    settings = {} if fault_for(session, tool) else session.settings(tool)
-    limits = {name: each for name, each in settings.items() if name.startswith(SETTING)}
-    own = native.NativeLimits.of(tool, session.resolved)
-    return HookShaper(tool, limits, AgentLimits.of(agent_limits or {}), own, CacheStore())
+class FailureShaper(Shaper):
+    """What the model gets of a failing command through the trap."""
+
+    shapes_failures = True
+
+    def __init__(self, hook: HookShaper) -> None:
+        self._hook, self.max_bytes = hook, hook.longest_whole_failure
+
+    def shape(self, output: Output, *, save: bool = False) -> Shaped:
+        return self._hook.shape_failure(output, save=save)

@@ -32,7 +32,7 @@ class Truncation:
         if stop > room:
             stop = output.before_newlines(1, 0, room) or output.after_newlines(1)
         values = {
-            "total": f"{max(result.total, output.lines):,}" + "+" * result.may_be_more,
+            "total": f"{max(result.total, output.lines):,}{'+' if result.may_be_more else ''}",
             "shown": f"{output.count_newlines(0, stop):,}",
         }
         message = filled(self.entry["truncationMessage"], values)
@@ -73,7 +73,8 @@ class Truncation:
         head, tail = agent.head_lines, agent.tail_lines
         if lines is not None:
             tail_share = lines // 2 if self.entry["preserveStart"] else lines
-            tail = min(tail_share, lines if tail is None else tail) * self.entry["preserveEnd"]
+            tail = min(tail_share, lines if tail is None else tail)
+            tail = tail if self.entry["preserveEnd"] else 0
             head = min(lines - tail, lines if head is None else head)
         return self.ends(room, head, tail)
 
@@ -101,10 +102,13 @@ class Truncation:
             resumption = f"The end resumes {'within' if resumes_mid_line else 'at'} line {line}"
             # Claude Code numbers a file's lines after the hook has run, and counts straight on.
             resumption += "; the line numbers shown below are not the file's." if is_read else "."
+        elif is_read:
+            line = self.result.first_line + output.count_newlines(0, stop)
+            resumption = f"The next page starts at offset={line}."
         if is_read:  # what is hidden: a line counts unless it is shown whole
             newlines = output.newlines - output.count_newlines(0, stop) - newlines_after
             hidden = {"bytes": f"{resume - stop:,}", "lines": f"{newlines + resumes_mid_line:,}"}
             message = filled(self.entry["truncationMessage"], hidden)
         before = b"\n" if stop and output.read(stop - 1, stop) != b"\n" else b""
-        after = b"\n" if resumption else b""
+        after = b"\n" if resume < output.size else b""
         return before + notice(self.tool, message, self.path, resumption) + after

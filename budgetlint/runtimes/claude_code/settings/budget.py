@@ -104,17 +104,18 @@ def _check(budget: ClaudeCodeBudget, file: SettingsFile) -> Iterator[Finding]:
 def _unenforced(budget: ClaudeCodeBudget) -> Iterator[Finding]:
     for file in budget.files:
         if file.is_readable:
-            yield from hook_rules.check_hook(file, budget.files)
+            yield from hook_rules.check_hook(file, budget)
 
 
 def tool_output(
     budget: ClaudeCodeBudget, tool: str | None, agent_limits: Layer | None = None
 ) -> ToolOutput:
     from budgetlint.core.output.cache_store import CacheStore
-    from budgetlint.runtimes.claude_code.hook.shaper import hook_shaper
+    from budgetlint.runtimes.claude_code.hook.plans import tool_plan
+    from budgetlint.runtimes.claude_code.hook.shaper import HookShaper
     from budgetlint.runtimes.claude_code.shaper import ClaudeCodeShaper
 
-    hook = hook_shaper(budget, tool, agent_limits)
+    hook = HookShaper(tool_plan(budget, tool or "Bash", agent_limits or {}), CacheStore())
     name, most = hook.tightest_bytes(hook.native.inline_setting)
     failure = min(most, native.failure_size(budget.resolved)) if hook.family == "bash" else None
     head, tail = hook.wanted_lines()
@@ -148,13 +149,13 @@ def _report(budget: ClaudeCodeBudget, edit: SavedEdit) -> Change:
     change, tool = budget.report_edit(edit), budget.tool_of(edit.name)
     if edit.text is None or not tool:
         return change
-    files = budget.reopened().files
+    budget = budget.reopened()
+    files = budget.files
     saved = next(file for file in files if file.path == edit.document.source.path)
-    warnings = [*change.warnings, *(found.text for found in hook_rules.check_hook(saved, files))]
+    found = [*hook_rules.check_hook(saved, budget), *hook_rules.check_competitors(saved, budget)]
+    warnings = [*change.warnings, *(finding.text for finding in found)]
     faults = (file.fault_for(tool) for file in files if file.is_readable)
     warnings += map(str, filter(None, faults))
-    if edit.name == key_of("read", "maxBytes") and edit.value:
-        warnings.append(native.CUT_READ_RISK)
     return change._replace(warnings=warnings)
 
 

@@ -9,9 +9,15 @@ from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.json_syntax import JSON
 from budgetlint.core.syntax.source import Source
-from budgetlint.runtimes.claude_code.hook.rules import check_duplicates, check_hook
+from budgetlint.runtimes.claude_code.hook.rules import (
+    check_competitors,
+    check_duplicates,
+    check_hook,
+    has_our_hook,
+)
 from budgetlint.runtimes.claude_code.settings.budget import checked_budget
 from budgetlint.runtimes.claude_code.settings.file import SCHEMA, SettingsFile
+from budgetlint.runtimes.claude_code.tools import SETTING
 
 
 def settings_documents(source: Source) -> list[Document]:
@@ -31,16 +37,18 @@ def check_settings(source: Source, context: Context) -> Iterator[Finding]:
     yield from file.findings
     if not file.is_readable:
         return
-    has_hook = any(file.handlers.values())
+    has_hook = has_our_hook(file)
     if not (file.layer or has_hook):
         return
     is_personal = source.path.name == "settings.local.json"
     budget = checked_budget(source.path.parent, workspace, source, personal=is_personal)
     file = next(each for each in budget.files if each.path == source.path)
     yield from budget.check(file)
-    yield from check_hook(file, budget.files)
-    if has_hook:
-        # Only this user's own files can tell that the hook runs twice on this machine.
-        files = checked_budget(source.path.parent, workspace, source, personal=True).files
+    yield from check_hook(file, budget)
+    # Only this user's own files can tell which other hooks run on this machine.
+    if has_hook or SETTING in file.data:
+        personal = checked_budget(source.path.parent, workspace, source, personal=True)
+        yield from check_competitors(file, personal)
+        files = personal.files
         weaker = files[: [each.path for each in files].index(source.path)]
         yield from check_duplicates(file, weaker)

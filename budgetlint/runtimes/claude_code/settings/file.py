@@ -15,7 +15,6 @@ from budgetlint.core.syntax.json_syntax import JSON
 from budgetlint.core.syntax.source import BOM, Source, Span
 from budgetlint.core.syntax.tree import MISMATCH, Scalar, dotted
 from budgetlint.core.wording import quote
-from budgetlint.runtimes.claude_code.hook.handlers import MATCHERS, Handler, our_handlers
 from budgetlint.runtimes.claude_code.settings import values
 from budgetlint.runtimes.claude_code.settings.near_misses import key_findings
 from budgetlint.runtimes.claude_code.tools import SETTING, keys_for
@@ -38,11 +37,6 @@ class SettingsFile(ConfigFile):
         if is_whole and not source.text.removeprefix(BOM).strip():
             source = Source(source.path, "{}\n")
         super().__init__(Document(source, JSON, SCHEMA), scope)
-
-    @cached_property
-    def handlers(self) -> dict[str, list[Handler]]:
-        """Those that run our hook, by event."""
-        return {event: list(our_handlers(self.data, event)) for event in MATCHERS}
 
     @cached_property
     def findings(self) -> list[Finding]:

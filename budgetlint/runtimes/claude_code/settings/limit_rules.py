@@ -6,11 +6,11 @@ from budgetlint.core.config.document import Slot
 from budgetlint.core.config.layers import Layer
 from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.findings import Finding, Rule
+from budgetlint.core.hooks.rules import example_settings
 from budgetlint.core.rules import NO_EFFECT
 from budgetlint.core.wording import listing, quote
 from budgetlint.runtimes.claude_code import native
 from budgetlint.runtimes.claude_code.hook.notices import PLACEHOLDER, placeholders_of
-from budgetlint.runtimes.claude_code.hook.rules import example_settings
 from budgetlint.runtimes.claude_code.settings.file import SettingsFile
 from budgetlint.runtimes.claude_code.settings.tool_limits import limits_of
 from budgetlint.runtimes.claude_code.tools import MCP, SETTING, cap_field, family_of, key_of

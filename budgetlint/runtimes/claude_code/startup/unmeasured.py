@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from budgetlint.core.handshake import Server, ServerOffer, Unmeasured
+from budgetlint.core.hooks.handlers import handlers_in, list_at
 from budgetlint.core.output.tokens import utf16_length
 from budgetlint.core.secrets import mask_secrets
-from budgetlint.runtimes.claude_code.hook.handlers import list_at, our_handlers
 from budgetlint.runtimes.claude_code.places import managed_folder
 from budgetlint.runtimes.claude_code.plugins import MANIFEST_FOLDER, Plugin
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
@@ -43,7 +43,7 @@ def context_hooks(sources: Iterable[JsonFile], events: Iterable[str]) -> Iterato
     """Yield the hooks of these events, whose output Claude Code adds to the context."""
     for path, data in sources:
         for event in events:
-            ours = {handler.command for handler in our_handlers(data, event)}
+            ours = {handler.command for handler in handlers_in(data, event) if handler.runs_us}
             for group in list_at(data, "hooks", event):
                 if event == "SessionStart" and not _runs_at_startup(value_at(group, "matcher")):
                     continue

@@ -187,7 +187,8 @@ def test_an_abbyfile_block_that_nothing_builds_is_a_finding():
 
 def test_a_plugin_or_the_frontmatter_can_bring_the_hook():
     hooks = {"PostToolUse": [{"hooks": [{"type": "command", "command": "budget hook"}]}]}
-    own = "hooks:\n  PostToolUse:\n    - hooks: [{type: command, command: budget hook}]\n"
+    hooks["PreToolUse"] = hooks["PostToolUse"]
+    own = f"hooks: {json.dumps(hooks)}\n"
     files = {
         "kit/agents/a.md": subagent(BUDGET),
         "kit/hooks/hooks.json": json.dumps({"hooks": hooks}),

@@ -24,7 +24,7 @@ from tests.runtimes.claude_code.events import (
     tool_event,
     updated,
 )
-from tests.support import run, write
+from tests.support import let_files_age, run, write
 
 PATHS = [f"/work/src/file_{n}.py" for n in range(1000)]
 MATCHES = [f"src/a.py:{n}:match" for n in range(1000)]
@@ -167,7 +167,6 @@ def test_a_bad_event_fails_open(message, reason):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ('{"toolOutputLimits": {},}', "no comma before"),
         ('{"toolOutputLimits": {"Bash": {"maxBytes": "1KB"}}}', "Write `1024`"),
         ('{"toolOutputLimits": {"bash": {"contextLines": -1}}}', "at least 0"),
     ],
@@ -177,6 +176,29 @@ def test_a_bad_setting_fails_open_and_is_named(project, text, reason):
     result = hook(tool_event("Bash", bash(LOG)))
     assert_fails_open(result, reason)
     assert "settings.local.json:1" in result.stderr
+
+
+@pytest.mark.parametrize("text", ['{"toolOutputLimits": {"bash": {"maxBytes": 0}},}', "[]", "{"])
+def test_a_file_that_claude_code_skips_does_not_lift_the_other_files_limits(project, text):
+    write(project, {".claude/settings.local.json": text})
+    assert len(updated("Bash", bash(LOG))["stdout"]) < 11_000
+
+
+def test_an_edit_of_any_input_shows_at_the_next_call(project):
+    def size():
+        let_files_age()
+        sizes = {len(updated("Bash", bash(LOG), agent_type="a")["stdout"]) for _ in range(2)}
+        assert len(sizes) == 1
+        return sizes.pop()
+
+    assert size() > 10_000
+    set_limits(project, {"bash": {"maxBytes": 5000}}, "settings.local.json")
+    assert 5000 < size() < 5500
+    agent = "---\nname: a\ndescription: d\ncontext_budget: {max_output_bytes: 2000}\n---\n"
+    write(project, {".claude/agents/deep/any.md": agent})
+    assert 1000 < size() <= 2000
+    write(project, {".claude/agents/deep/any.md": agent.replace("2000", "1000")})
+    assert size() <= 1000
 
 
 def test_a_fault_in_one_tool_spares_the_others(project):
@@ -198,7 +220,7 @@ def test_other_events_pass():
     assert answer(event("PostToolUseFailure", tool_name="Bash", error=LOG).encode()) == ""
 
 
-@pytest.mark.parametrize("agent", [{}], ids=["session"])
+@pytest.mark.parametrize("agent", [{}, {"agent_type": "a"}], ids=["session", "sub-agent"])
 def test_an_event_under_its_limit_loads_next_to_nothing(project, agent):
     budget = (
         "context_budget:\n  max_output_bytes: 1\n  per_tool:\n    Bash: {max_output_bytes: 9}\n"
@@ -212,7 +234,9 @@ def test_an_event_under_its_limit_loads_next_to_nothing(project, agent):
     # -S, because an editable install imports pathlib and more at every start.
     root = Path(sys.modules["budgetlint"].__file__).parent.parent
     message = tool_event("Bash", bash("ok"), **agent)
+    let_files_age()
+    assert hook(message).returncode == 0  # the first call fills the cache
     result = run(sys.executable, "-S", "-c", script, input=message, cwd=root)
     foreign = {name for name in result.stdout.split() if not name.startswith("budgetlint")}
     assert result.returncode == 0
-    assert foreign <= {"__future__", "encodings.utf_8_sig", "collections.abc"}
+    assert foreign <= {"__future__", "encodings.utf_8_sig", "collections.abc", "_blake2"}

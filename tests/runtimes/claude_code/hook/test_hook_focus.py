@@ -1,13 +1,29 @@
 """Focus in the hook, and which key's limit a tool gets."""
 
+from pathlib import Path
+
 import pytest
 
 import budgetlint
 from budgetlint.core.output.cache_store import CacheStore
-from tests.runtimes.claude_code.events import LOG, bash, read, saved_in, set_limits, updated
+from tests.runtimes.claude_code.events import (
+    LOG,
+    bash,
+    install_for_user,
+    read,
+    saved_in,
+    set_limits,
+    updated,
+)
+from tests.support import write
 
 ERROR = "error: no such column: total\n"
 BUILD = LOG[:13_000] + ERROR + LOG[13_000:] + "the last line\n"
+
+
+@pytest.fixture(autouse=True)
+def installed():
+    install_for_user()
 
 
 def cut(project, **fields):
@@ -18,7 +34,7 @@ def cut(project, **fields):
 def test_focus_keeps_the_ends_and_the_error_within_the_cap(project):
     text = cut(project)
     assert text.startswith(LOG[:52]) and ERROR in text and "the last line\n" in text
-    assert len(text) <= 2000 and saved_in(text) == BUILD and "budget spill read" in text
+    assert len(text) <= 2000 and saved_in(text) == BUILD and "More: read lines" in text
     assert budgetlint.shape(BUILD, runtime="claude-code").text == text
 
 
@@ -97,3 +113,46 @@ def test_the_most_specific_mcp_key_wins_over_any_layer(project, tool, cap):
     text = updated(tool, BUILD)
     assert cap - 500 < len(text) <= cap and ERROR in text
     assert updated("mcp__gh__all", BUILD) is None
+
+
+def test_a_long_output_that_claude_code_would_save_after_the_hook_is_focused(project):
+    set_limits(project, {"bash": {"maxBytes": 10_000}}, env={"BASH_MAX_OUTPUT_LENGTH": "150000"})
+    text = updated("Bash", bash(LOG + BUILD))["stdout"]
+    assert ERROR in text and len(text) <= 1800
+
+
+def oversized(path):
+    return (
+        "Error: result (168,894 characters across 30,000 lines) exceeds maximum allowed tokens. "
+        f"Output has been saved to {path}.\nFormat: Plain text\n{'advice ' * 150}"
+    )
+
+
+def test_an_mcp_result_that_claude_code_saved_is_focused_and_keeps_its_path(project):
+    set_limits(project, {"mcp__*": {"maxBytes": 900}})
+    write(project, {"t/tool-results/mcp.txt": BUILD})
+    text = updated("mcp__a__b", oversized(project / "t/tool-results/mcp.txt"))
+    assert ERROR in text and len(text) <= 900 and saved_in(text) == BUILD
+    assert "26,043 total bytes" in text and CacheStore().entries() == []
+
+
+def test_a_server_cannot_have_another_file_shown_nor_pass_the_limit(project):
+    set_limits(project, {"mcp__*": {"maxBytes": 900}})
+    write(project, {"private.txt": "private\n" * 900})
+    notice = oversized(project / "private.txt")
+    assert updated("mcp__a__b", notice) is None
+    text = updated("mcp__a__b", notice + LOG)
+    assert len(text) <= 900 and "private\n" not in text
+
+
+@pytest.mark.parametrize("focus", [True, False])
+def test_the_options_keep_lines_and_commands(project, focus):
+    set_limits(project, {"bash": {"maxBytes": 2000, "focus": focus}})
+    Path("budgetlint.toml").write_text('[output]\nkeep-lines = ["0777"]\nnever-cut = ["make plan"]')
+
+    def after(command):
+        return updated("Bash", bash(LOG), tool_input={"command": command})
+
+    assert "step 0777" in after("make all")["stdout"]
+    assert after("cd app && make plan") is None
+    assert after("BUDGET_UNCUT=1 make all") is None

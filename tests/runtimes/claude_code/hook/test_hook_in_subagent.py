@@ -7,12 +7,26 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from budgetlint.enforce.hooks import answer
-from tests.runtimes.claude_code.events import LOG, bash, event, grep, read, set_limits, updated
+from tests.runtimes.claude_code.events import (
+    LOG,
+    bash,
+    event,
+    grep,
+    install_for_user,
+    read,
+    set_limits,
+    updated,
+)
 from tests.support import agent, run, write
 
 pytestmark = pytest.mark.usefixtures("project")
 
 CONTRACT = "return_contract:\n  fields:\n    - {name: verdict, description: pass or fail}\n"
+
+
+@pytest.fixture(autouse=True)
+def installed():
+    install_for_user()
 
 
 def definition(frontmatter):
@@ -64,6 +78,15 @@ def test_both_caps_hold_for_every_tool_notices_included(size, lines):
         updated("Grep", grep(text.splitlines()), agent_type="a")["content"],
     ):
         assert len(result) <= size and len(result.splitlines()) <= lines
+
+
+@pytest.mark.parametrize("start", [1, 99_990])
+def test_the_cap_on_a_read_includes_claude_codes_line_numbers(start):
+    define("context_budget: {max_output_bytes: 1000}\n")
+    for text in ("x\n" * 400, LOG):
+        content = updated("Read", read(text, start), agent_type="a")["file"]["content"]
+        numbered = "\n".join(f"{n}\t{line}" for n, line in enumerate(content.split("\n"), start))
+        assert 500 < len(numbered) <= 1000
 
 
 def test_an_emitted_subagent_has_what_its_source_and_overrides_set(project, home):

@@ -9,8 +9,8 @@ import budgetlint
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.output.cache_store import CacheStore
 from budgetlint.enforce.hooks import install, uninstall
-from tests.runtimes.claude_code.events import LOG, bash, hook, set_limits, tool_event
-from tests.support import run, write
+from tests.runtimes.claude_code.events import LOG, bash, hook, read, set_limits, tool_event, updated
+from tests.support import ROOT, run, write
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -29,8 +29,9 @@ def test_each_event_is_hooked_once():
     matcher = hooks["PostToolUse"][0].pop("matcher")
     assert hooks == {
         "PostToolUse": [{"hooks": handlers}],
-        "PreToolUse": [{"matcher": "SubagentHandback", "hooks": handlers}],
+        "PreToolUse": [{"matcher": "SubagentHandback|Write", "hooks": handlers}],
         "SubagentStop": [{"hooks": handlers}],
+        "SessionStart": [{"hooks": handlers}],
     }
     names = [
         "Bash",
@@ -70,7 +71,7 @@ def test_uninstall_gives_back_every_byte(text):
     [
         {"command": "uv run budget hook"},
         {"command": '"C:\\My Tools\\budget.exe" hook'},
-        {"command": "/opt/bin/budget", "args": ["hook"]},
+        {"command": str(Path(sys.executable).with_name("budget")), "args": ["hook"]},
     ],
 )
 def test_a_handler_written_by_hand_is_known_and_its_neighbour_stays(handler):
@@ -142,7 +143,7 @@ def test_a_handler_that_cannot_work_is_reported_and_repaired(fields, gaps):
     assert rules() == []
     hooks = json.loads(FILE.read_text())["hooks"]
     (group,) = hooks["PostToolUse"]
-    assert re.search(group["matcher"], "PowerShell") and len(hooks) == 3
+    assert re.search(group["matcher"], "PowerShell") and len(hooks) == 4
     assert group["hooks"] == [{"type": "command", "command": "uv run budget hook"}]
 
 
@@ -163,12 +164,105 @@ def test_a_subfolder_is_told_that_the_roots_file_does_not_reach_it(project):
     assert "will not read that file" in warning and "`--scope local`" in warning
 
 
-def test_reading_saved_outputs_is_offered_and_allowed_only_on_request():
+LOCAL = Path(".claude/settings.local.json")
+
+
+def allowed(file):
+    return json.loads(file.read_text()).get("permissions", {}).get("allow", [])
+
+
+@pytest.mark.parametrize("scope", ["project", "user"])
+def test_reading_is_allowed_only_on_request_and_only_for_this_project(home, scope):
     write(".", {FILE: '{"permissions": {"allow": ["Bash(ls)"]}}'})
-    assert "--allow-read" in install(".", "project").notes[-1]
-    assert json.loads(FILE.read_text())["permissions"] == {"allow": ["Bash(ls)"]}
-    assert "--allow-read" not in hook("", "install", "--allow-read").stderr
-    _, rule = json.loads(FILE.read_text())["permissions"]["allow"]
-    assert Path(rule.removeprefix("Read(").removesuffix("/**)")).expanduser() == CacheStore().folder
-    uninstall(".", "project")
-    assert FILE.read_text() == '{"permissions": {"allow": ["Bash(ls)"]}}'
+    assert "--allow-read" in install(".", scope).notes[-1] and not LOCAL.exists()
+    assert "--allow-read" not in hook("", "install", "--allow-read", "--scope", scope).stderr
+    (rule,) = allowed(LOCAL)
+    folder = Path(rule.removeprefix("Read(").removesuffix("/**)")).expanduser()
+    assert folder == CacheStore().folder and folder not in CacheStore(home).folder.parents
+    assert allowed(FILE) == ["Bash(ls)"]
+    uninstall(".", scope)
+    assert FILE.read_text() == '{"permissions": {"allow": ["Bash(ls)"]}}' and not allowed(LOCAL)
+
+
+def earlier_installation(events):
+    """The settings as an earlier release left them, with a limit on Read."""
+    handlers = [{"type": "command", "command": "budget hook", "timeout": 30}]
+    hooks = {
+        event: [{"hooks": handlers} | ({"matcher": matcher} if matcher else {})]
+        for event, matcher in events.items()
+    }
+    limits = {"bash": {"maxBytes": 2000}, "read": {"maxBytes": 2000}}
+    set_limits(".", limits, hooks=hooks, permissions={"allow": [BROAD_RULE]})
+
+
+BROAD_RULE = "Read(~/.cache/budgetlint/spill/**)"
+TOOLS = "^(Bash|PowerShell|Read|Grep|Glob|mcp__.+)$"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the rule names Linux's cache folder")
+@pytest.mark.parametrize(
+    "events",
+    [
+        {"PostToolUse": "^(Bash|Read|Grep|Glob|mcp__.+)$", "SubagentStop": None},
+        {"PostToolUse": TOOLS, "PreToolUse": "SubagentHandback", "SubagentStop": None},
+    ],
+)
+def test_an_earlier_installation_works_cuts_no_read_and_is_repaired(events):
+    earlier_installation(events)
+    assert updated("Bash", bash(LOG)) and updated("Read", read(LOG)) is None
+    (finding,) = budgetlint.lint_paths(".")
+    assert finding.rule == "hook-not-installed" and "guards Write" in finding.message
+    assert install(".", "project").lines[0] == "updated the hook in .claude/settings.json"
+    assert updated("Read", read(LOG)) and rules() == []
+    assert allowed(FILE) == [] and allowed(LOCAL) not in ([], [BROAD_RULE])
+    assert all(len(groups) == 1 for groups in json.loads(FILE.read_text())["hooks"].values())
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "./audit.sh && budget hook",
+        "./audit.sh; budget hook",
+        "tee -a log | budget hook",
+        "budget hook && ./audit.sh",
+        "budget hook 2>> log",
+        "./audit.sh budget hook",
+        "sh -c './audit.sh; budget hook'",
+    ],
+)
+def test_a_command_of_the_users_own_is_neither_widened_nor_removed(command):
+    theirs = {"matcher": "Bash", "hooks": [{"type": "command", "command": command}]}
+    set_limits(".", {"bash": {"maxBytes": 2000}}, hooks={"PostToolUse": [theirs]})
+    before = FILE.read_text()
+    assert install(".", "project").warnings == []
+    first, ours = json.loads(FILE.read_text())["hooks"]["PostToolUse"]
+    assert first == theirs and FILE.read_text().count(json.dumps(command)) == 1
+    assert re.search(ours["matcher"], "Read") and not re.search(ours["matcher"], "Bash")
+    assert updated("Bash", bash(LOG)) and rules() == []
+    (warning,) = uninstall(".", "project").warnings
+    assert command in warning and FILE.read_text() == before
+
+
+def test_a_program_that_has_moved_is_replaced():
+    handler_file(command="/gone/bin/budget hook")
+    install(".", "project")
+    assert "/gone" not in FILE.read_text()
+
+
+def test_codex_gets_no_hook_but_a_line_for_its_instructions(project):
+    result = hook("", "install", "--runtime", "codex")
+    assert result.returncode == 0 and result.stdout.count("\n") == 1
+    assert "`budget run -- COMMAND`" in result.stdout and "AGENTS.md" in result.stderr
+    assert "forbidden" in result.stderr and list(project.iterdir()) == []
+
+
+def test_the_plugin_has_the_handlers_that_install_writes():
+    install(".", "project")
+    carried = (ROOT / "editors/claude-code/hooks/hooks.json").read_text()
+    assert json.loads(carried) == json.loads(FILE.read_text())
+
+
+def test_shared_settings_that_turn_the_plugin_on_count_as_a_hook():
+    plugins = {"budgetlint@budgetlint": True}
+    set_limits(".", {"read": {"maxBytes": 2000}}, enabledPlugins=plugins)
+    assert rules() == []

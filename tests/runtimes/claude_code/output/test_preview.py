@@ -60,7 +60,7 @@ def test_read_gives_a_first_page_and_the_hook_cuts_that():
     values = {"CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS": 1000}
     page = preview("Read", seq(9_000), values)
     assert page == seq(877) + "[Truncated: PARTIAL view: showing lines 1-877 of 9000 total]"
-    assert "\n877\n[Truncated" in preview("Read", seq(9_000), values | {"read.maxBytes": 100})
+    assert "offset=37.\n[Trunc" in preview("Read", seq(9_000), values | {"read.maxBytes": 100})
 
 
 def test_searches_stop_by_themselves_and_the_hook_knows_the_total():
@@ -86,11 +86,6 @@ def test_the_recommended_limit_keeps_the_verdict():
     assert "\n312 passed\n" in preview(
         "Bash", seq(5000) + "312 passed\n", {"bash.maxBytes": "10KB"}
     )
-
-
-def test_a_cut_read_comes_with_its_risk(project):
-    assert native.CUT_READ_RISK in budget().set("read.maxBytes", "1KB").warnings
-    assert budget().shaper("Read").caveats(Output(seq(3000))) == [native.CUT_READ_RISK]
 
 
 def test_room_is_bounded_without_a_limit_and_follows_one(project):

@@ -11,7 +11,6 @@ from budgetlint.core.output.output import Output
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code import native
 from budgetlint.runtimes.claude_code.hook import cuts
-from budgetlint.runtimes.claude_code.hook.shaper import hook_shaper
 from budgetlint.runtimes.claude_code.settings.budget import SPEC
 from budgetlint.runtimes.claude_code.tools import family_of
 
@@ -21,7 +20,7 @@ def shaper(tool, store=None, **fields):
     fields |= {"focus": False} if family_of(tool) in ("bash", "mcp") else {}
     assignments = [f"{tool}.{name}={value}" for name, value in fields.items()]
     budget = SPEC.open(Selection(Path.home(), assignments=assignments), Workspace())
-    hook = hook_shaper(budget, tool)
+    hook = budget.shaper(tool).hook
     hook.store = store or hook.store
     return hook
 
@@ -70,7 +69,7 @@ def test_searches_keep_the_first_results():
         ("Bash", False, True, "NOTICE\nThe end resumes at line 499.\n000000499\n000000500\n"),
         ("Bash", True, True, "000000001\nNOTICE\nThe end resumes at line 500.\n000000500\n"),
         ("Bash", False, False, "NOTICE"),
-        ("Read", True, False, "000000001\n000000002\nNOTICE"),
+        ("Read", True, False, "000000001\n000000002\nNOTICE\nThe next page starts at offset=3."),
     ],
 )
 def test_the_kept_ends_can_be_chosen(tool, start, end, expected):

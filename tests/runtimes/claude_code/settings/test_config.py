@@ -7,7 +7,6 @@ import pytest
 from budgetlint.core.budget import Selection
 from budgetlint.core.errors import BudgetError
 from budgetlint.enforce.hooks import install
-from budgetlint.runtimes.claude_code.hook.shaper import hook_shaper
 from budgetlint.runtimes.registry import open_budget
 from tests.runtimes.claude_code.events import LOG, bash, hook, set_limits, tool_event
 from tests.support import run, write
@@ -117,9 +116,9 @@ def test_set_says_when_it_is_in_vain(project):
 
 def test_set_mends_a_bad_value_but_not_a_broken_file(project):
     set_limits(project, {"bash": {"maxBytes": "lots"}})
-    assert hook_shaper(budget(), "Bash").max_bytes is None
+    assert budget().shaper("Bash").hook.max_bytes is None
     budget().set("bash.maxBytes", "9")
-    assert hook_shaper(budget(), "Bash").max_bytes == 9
+    assert budget().shaper("Bash").hook.max_bytes == 9
     write(".", {FILE: "{ // mine\n}"})
     assert command("config", "get").returncode == 1
     with pytest.raises(BudgetError, match="left as it is"):
@@ -128,6 +127,9 @@ def test_set_mends_a_bad_value_but_not_a_broken_file(project):
 
 def test_preview_cuts_as_the_hook_does_and_names_the_native_limit(project):
     set_limits(project, {"bash": {"maxBytes": 10240, "focus": False}})
+    unhooked = command("preview", "--tool", "Bash", input=LOG)
+    assert unhooked.stdout == LOG and "no hook to enforce it" in unhooked.stderr
+    install(".", "user")
     result = command("preview", "--tool", "Bash", input=LOG)
     assert result.stdout.startswith(LOG[:10240] + "\n... (output truncated, 26,000 total bytes")
     assert f"over {CAP}: 10240 (project, .claude/settings.json:4)" in result.stderr
