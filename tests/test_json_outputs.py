@@ -21,7 +21,7 @@ COMMANDS = {
     "diff": [],
     "history": ["examples/omnicore/chat.json", *OMNICORE],
 }
-USERS_OWN = re.compile(r"history \.messages\[\]\..*")
+USERS_OWN = re.compile(r"history \.messages\[\]\..*|replay \.advice\[\]\.value\..*")
 
 
 def fields(value, path=""):

@@ -43,10 +43,10 @@ def read_messages(stream: IO[bytes], name: str) -> list[Any]:
 
 def _conversation(lines: Iterator[bytes], name: str) -> list[Any]:
     from budgetlint.core.transcripts import Skipped
-    from budgetlint.enforce.replay.sources import format_of
+    from budgetlint.runtimes.registry import transcript_format_of
 
     opening, lines = itertools.tee(lines)
-    written_as, skipped = format_of(opening), Skipped()
+    written_as, skipped = transcript_format_of(opening), Skipped()
     del opening  # or every line is kept for it
     messages = written_as.conversation(lines, skipped) if written_as else []
     if not messages:

@@ -1,17 +1,23 @@
-"""A report made of paragraphs and tables, for a terminal or as Markdown."""
+"""A report as a list of blocks, drawn for a terminal or as Markdown. `report_page` draws HTML."""
 
 import argparse
 import re
-from collections.abc import Iterable, Sequence
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from budgetlint.core.console import aligned
-from budgetlint.core.wording import printable
+from budgetlint.core.console import aligned, wants_colour
+from budgetlint.core.wording import printable, short_number
 
 # GitHub refuses a comment of more than 65,536 characters.
 _MOST_MARKDOWN_ROWS = 150
 _LONGEST_CELL = 48
+_WIDEST, _NARROWEST, _SHORTEST_BAR, _SPARKS = 100, 30, 6, 40
+_LEVELS = "▁▂▃▄▅▆▇█"
+_BOLD, _FAINT, _BLUE, _CYAN = 1, 2, 34, 36
 
 
 class Code(str):
@@ -22,13 +28,62 @@ class Strong(str):
     """A cell that should catch the eye."""
 
 
+class Figure(str):
+    """A cell that holds a number."""
+
+
+class Note(str):
+    """A paragraph or a cell that is less important."""
+
+
+class Snippet(str):
+    """Lines to copy, which are never broken."""
+
+
+class Heading(NamedTuple):
+    text: str
+    level: int = 2
+
+
 class Table(NamedTuple):
     heading: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
-Block = str | Table | list[str]
-"""A paragraph, a table or a list. In text, backticks mark code."""
+class Bar(NamedTuple):
+    label: str
+    share: float
+    amount: str
+    meaning: str
+
+
+class Bars(NamedTuple):
+    """A chart of the parts of a whole."""
+
+    bars: Sequence[Bar]
+
+
+class Timeline(NamedTuple):
+    """A chart of the tokens in each request of a session."""
+
+    title: str
+    detail: str
+    values: Sequence[int]
+    marks: Mapping[str, Sequence[int]]
+    """For each of two kinds of event, the indices at which it happened."""
+
+
+class Card(NamedTuple):
+    """Blocks under a title and its one important figure."""
+
+    title: str
+    figure: str
+    detail: str
+    blocks: "Sequence[Block]"
+
+
+Block = str | list[str] | Heading | Table | Bars | Timeline | Card
+"""A string is a paragraph, in which backticks mark code."""
 
 
 def add_formats(parser: argparse.ArgumentParser) -> None:
@@ -41,33 +96,125 @@ def short_code(text: str) -> Code:
     return Code(text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…")
 
 
-def print_blocks(blocks: Iterable[Block], *, markdown: bool) -> None:
-    render = _as_markdown if markdown else _as_text
-    filled = (block for block in blocks if (block.rows if isinstance(block, Table) else block))
-    print("\n\n".join("\n".join(render(block)) for block in filled))
+def filled(blocks: Iterable[Block]) -> list[Block]:
+    """The blocks that are not empty."""
+    return [block for block in blocks if (block.rows if isinstance(block, Table) else block)]
 
 
-def _filled_columns(table: Table) -> list[list[str]]:
+def filled_columns(table: Table) -> list[list[str]]:
     """The heading and the rows, without the columns that are empty."""
     kept = [at for at, column in enumerate(zip(*table.rows, strict=True)) if any(column)]
     return [[row[at] for at in kept] for row in (table.heading, *table.rows)]
 
 
-def _as_text(block: Block) -> list[str]:
-    if not isinstance(block, Table):
-        return [printable(line) for line in ([block] if isinstance(block, str) else block)]
-    heading, *rows = _filled_columns(block)
-    return aligned([[title.upper() for title in heading], *([*map(printable, r)] for r in rows)])
+def print_blocks(blocks: Iterable[Block], *, markdown: bool, wraps: bool = False) -> None:
+    """With `wraps`, paragraphs in text are broken to fit the terminal."""
+    width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST) if wraps else None
+    render = _as_markdown if markdown else _Text(width, wants_colour(sys.stdout)).lines
+    print("\n\n".join("\n".join(render(block)) for block in filled(blocks)))
+
+
+class _Text(NamedTuple):
+    """Draws blocks for a terminal."""
+
+    width: int | None
+    has_colour: bool
+
+    def lines(self, block: Block) -> list[str]:
+        match block:
+            case Heading():
+                return [self._styled(printable(block.text), _BOLD)]
+            case Snippet():
+                return [self._styled(f"  {printable(line)}", _CYAN) for line in block.split("\n")]
+            case Note():
+                return [self._styled(line, _FAINT) for line in self._wrapped(block)]
+            case str():
+                return self._wrapped(block)
+            case list():
+                return list(map(printable, block))
+            case Table():
+                heading, *rows = filled_columns(block)
+                return _columns([[title.upper() for title in heading], *rows])
+            case Bars():
+                return self._bars(block)
+            case Timeline():
+                title = printable(f"{block.title}  {block.detail}")
+                return [title, f"  {self._styled(_sparkline(block), _BLUE)}  {_summary(block)}"]
+            case Card():
+                inner = self._replace(width=self.width and self.width - 3)
+                body = (line for each in filled(block.blocks) for line in inner.lines(each))
+                title = self._styled(printable(f"{block.title}: {block.figure}"), _BOLD)
+                return [f"{title} ({block.detail})", *(f"   {line}" for line in body)]
+
+    def _wrapped(self, text: str) -> list[str]:
+        if self.width is None:
+            return [printable(text)]
+        width = max(self.width, _NARROWEST)
+        return textwrap.wrap(printable(text), width, break_long_words=False, break_on_hyphens=False)
+
+    def _bars(self, chart: Bars) -> list[str]:
+        longest = max(bar.share for bar in chart.bars) or 1
+        starts = _columns(
+            [(b.label, Figure(f"{b.share:.1%}"), Figure(b.amount)) for b in chart.bars]
+        )
+        taken = len(starts[0]) + max(len(bar.meaning) for bar in chart.bars) + 4
+        room = max((self.width or _WIDEST) - taken, _SHORTEST_BAR)
+        return [
+            f"{start}  {self._styled(('█' * round(room * bar.share / longest)).ljust(room), _BLUE)}"
+            f"  {self._styled(bar.meaning, _FAINT)}"
+            for start, bar in zip(starts, chart.bars, strict=True)
+        ]
+
+    def _styled(self, text: str, code: int) -> str:
+        return f"\x1b[{code}m{text}\x1b[0m" if self.has_colour else text
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Aligned lines. A column that ends with a `Figure` is aligned to the right."""
+    columns = []
+    for column in zip(*rows, strict=True):
+        texts = list(map(printable, column))
+        width = max(map(len, texts)) if isinstance(column[-1], Figure) else 0
+        columns.append([text.rjust(width) for text in texts])
+    return aligned(list(zip(*columns, strict=True)))
+
+
+def _sparkline(chart: Timeline) -> str:
+    values, length = chart.values, min(len(chart.values), _SPARKS)
+    edges = (len(values) * step // length for step in range(length + 1))
+    scale = (len(_LEVELS) - 1) / (max(values) or 1)
+    return "".join(_LEVELS[round(max(values[a:b]) * scale)] for a, b in pairwise(edges))
+
+
+def _summary(chart: Timeline) -> str:
+    marks = (f", {name}: {len(places):,}" for name, places in chart.marks.items() if places)
+    return f"up to {short_number(max(chart.values))} tokens{''.join(marks)}"
 
 
 def _as_markdown(block: Block) -> list[str]:
-    if isinstance(block, str):
-        return [_prose(block)]
-    if isinstance(block, list):
-        return [f"- {_prose(line)}" for line in block[:_MOST_MARKDOWN_ROWS]] + _rest(block)
-    heading, *rows = _filled_columns(block)
-    shown = [heading, ["---"] * len(heading), *(map(_cell, r) for r in rows[:_MOST_MARKDOWN_ROWS])]
-    return [f"| {' | '.join(row)} |" for row in shown] + _rest(rows)
+    match block:
+        case Heading():
+            return [f"{'#' * block.level} {_prose(block.text)}"]
+        case Snippet():
+            return [f"    {printable(line)}" for line in block.split("\n")]
+        case str():
+            return [_prose(block)]
+        case list():
+            return [f"- {_prose(line)}" for line in block[:_MOST_MARKDOWN_ROWS]] + _rest(block)
+        case Table():
+            heading, *rows = filled_columns(block)
+            cells = (map(_cell, row) for row in rows[:_MOST_MARKDOWN_ROWS])
+            shown = [heading, ["---"] * len(heading), *cells]
+            return [f"| {' | '.join(row)} |" for row in shown] + _rest(rows)
+        case Bars():
+            lines = (f"{b.label} ({b.meaning}): {b.share:.1%}, {b.amount}" for b in block.bars)
+            return _as_markdown(list(lines))
+        case Timeline():
+            return [f"{_code(block.title)}, {block.detail}: {_sparkline(block)} {_summary(block)}"]
+        case Card():
+            title = Heading(f"{block.title}: {block.figure} ({block.detail})", level=3)
+            parts = map(_as_markdown, filled([title, *block.blocks]))
+            return [line for part in parts for line in ("", *part)][1:]
 
 
 def _rest(items: Sequence[object]) -> list[str]:

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from budgetlint.core.file_type import FileType
+from budgetlint.core.savings import Savings
 from budgetlint.core.workspace import Workspace
 
 if TYPE_CHECKING:
     from budgetlint.core.budget import Budget
 
-Ability = Literal["contract", "handshake", "serving", "suggestion", "transcripts"]
+Ability = Literal["contract", "handshake", "serving", "transcripts"]
 """The name of a module in the runtime's folder. The module of that name in `core` says what
 it must define."""
 
@@ -38,6 +39,8 @@ class Runtime(NamedTuple):
     abilities: Sequence[Ability] = ()
     commands: Sequence[str] = ()
     """The modules in its `commands/` folder. `core/command.py` describes them."""
+    savings: Savings = Savings()
+    """The settings that `budget replay --suggest` may advise."""
     markers: Sequence[str] = ()
     """Files or folders, relative to a repository's root, that show that it uses this runtime."""
     shell_variable: str | None = None

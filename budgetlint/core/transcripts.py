@@ -1,29 +1,73 @@
 """What a runtime recorded of its sessions, for `budget replay` and `budget history`.
 
 A runtime with the ability `transcripts` defines `TRANSCRIPT`, a subclass of `Transcript`, in its
-module or package `transcripts`. A transcript has one JSON record a line.
+module or package `transcripts`. It reads one session at a time, and knows nothing of the others.
 """
 
 import json
 from abc import ABC, abstractmethod
-from array import array
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
 from budgetlint.core.budget import Budget
 from budgetlint.core.output.shaping import Shaper
+from budgetlint.core.output.tokens import FOUR_BYTES, estimator_for
+from budgetlint.core.savings import PartKind
+from budgetlint.core.transcript_files import file_lines
+from budgetlint.core.workspace import Workspace
 
 START = 0
-"""The root of a `ResponseTree`: nothing has been said yet."""
+"""The root of a session's tree of requests: nothing has been said yet."""
 UNKNOWN_TOOL = "(unknown)"
 UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)
+_OPENING_LINES = 100
 
 ChatMessage = dict[str, Any]
 """In OpenAI's form: `role` and `content`, and `tool_calls` or `tool_call_id`."""
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
+"""A recorded number of tokens. A line with any other number is corrupt."""
+
+
+class Request(msgspec.Struct, gc=False):
+    """One request to the model, with its response. It holds all that its ancestors held."""
+
+    parent: int
+    id: Hashable = None
+    """A value that a copy in a resumed or forked session has too. Empty where there is none."""
+    other_id: Hashable = None
+    """A second such value, where a copy may lack the record behind the first."""
+    is_request: bool = True
+    """False for a compaction and for the runtime's own notices. Replay also clears it on copies."""
+    time: float = 0
+    model: str = ""
+    agent: str = ""
+    """The id of the sub-agent's run. Empty in the main conversation."""
+    input: int = 0
+    """All input tokens as the API counted them, cached or not."""
+    cached: int = 0
+    written: int = 0
+    written_for_hour: int = 0
+    """The part of `written` that the cache keeps for an hour."""
+    output: int = 0
+    passes: int = 1
+    """How many times the model read the context. The figures above are sums over them."""
+    prompt: int = 0
+    """Estimated tokens of the user's text that is new in this request."""
+    reminders: int = 0
+    """The same for text that the runtime added."""
+    answer: int = 0
+    """The same for the text of the response."""
+    has_thinking: bool = False
+    compacts: int | None = None
+    """For a compaction, the last request before it."""
+    preserves: Collection[int] = ()
+    """For a compaction, the requests whose tool results stay in the context."""
 
 
 class ToolResult(msgspec.Struct, gc=False):
@@ -34,14 +78,13 @@ class ToolResult(msgspec.Struct, gc=False):
     """What the model got."""
     failed: bool
     line: int
-    response: int
-    """The response that made the call, in the file's `ResponseTree`."""
-    copy: bool
-    """Another file holds it too, as a resumed or forked session does."""
+    request: int
+    """The index of the request whose response made the call."""
+    id: Hashable
+    """As `Request.id`."""
     is_preview: bool = False
-    """The runtime saved the output and gave this in its place, so no budget can reach it."""
-    model: str = ""
-    """Where the runtime's cut depends on it."""
+    """The runtime saved the output and gave this in its place, so no limit can reach it."""
+    images: int = 0
 
 
 class Unwrapped(NamedTuple):
@@ -52,10 +95,19 @@ class Unwrapped(NamedTuple):
     """Of the headers, footers and reminders."""
     number_bytes: float = 0
     """Of each line's number."""
+    was_cut: bool = False
+    """The runtime had cut it, and its notice has been taken off."""
 
     def rendered_size(self, size: int, lines: int) -> int:
         """What the model would get for another text in this one's place."""
         return size + self.frame_bytes + round(self.number_bytes * lines)
+
+
+class StartPart(NamedTuple):
+    """Something that a session loads whether or not it is used."""
+
+    kind: PartKind
+    name: str
 
 
 @dataclass
@@ -64,113 +116,167 @@ class Skipped:
     unknown_records: int = 0
 
 
-@dataclass
-class Ledger:
-    """Counts across all the transcripts, with the ids seen so far, so that nothing counts twice."""
+class Location(NamedTuple):
+    """Where one session is recorded."""
 
-    requests: int = 0
-    input_tokens: int = 0
-    """As the API counted them, cached or not."""
-    skipped: Skipped = field(default_factory=Skipped)
-    _seen: set[int] = field(default_factory=set)
+    path: Path
+    key: str = ""
+    """Its id, in a file that holds many sessions."""
 
-    def is_new(self, identifier: object) -> bool:
-        # A hash takes a third of the memory of the text.
-        known = len(self._seen)
-        self._seen.add(hash(identifier))
-        return len(self._seen) > known or not identifier
-
-
-class ResponseTree:
-    """One file, as a tree of the model's responses. A request carries all that lies above it.
-
-    A compaction and a sub-agent each start a new tree, and a rewind starts a branch.
-    """
-
-    def __init__(self) -> None:
-        self._parents = array("q", [START])
-        self.is_request = bytearray(1)
-        self._compactions: list[tuple[int, Collection[int]]] = []
-
-    def add(self, parent: int, is_request: bool) -> int:
-        self._parents.append(parent)
-        self.is_request.append(is_request)
-        return len(self._parents) - 1
-
-    def compact(self, preserved: Collection[int]) -> int:
-        """Start a new tree, which goes on carrying the results of these responses."""
-        root = self.add(START, False)
-        self._compactions.append((root, preserved))
-        return root
-
-    def later_requests(self) -> "array[int]":
-        """For each response, the requests that carried its results."""
-        counts = array("q", [0]) * len(self._parents)
-        for response in range(len(counts) - 1, START, -1):
-            counts[self._parents[response]] += counts[response] + self.is_request[response]
-        for root, preserved in self._compactions:
-            for response in preserved:
-                counts[response] += counts[root]
-        counts[START] = 0
-        return counts
+    def __str__(self) -> str:
+        return f"{self.path}#{self.key}" if self.key else str(self.path)
 
 
 class Transcript(ABC):
-    """One runtime's format of transcripts. An instance reads one file."""
+    """One runtime's format of transcripts. An instance reads one session.
+
+    Its attributes are complete once `results` is exhausted.
+    """
 
     runtime: ClassVar[str]
-    location: ClassVar[str]
-    """The folder in which the runtime keeps them, for messages."""
-    implies_runtime: ClassVar[bool] = True
-    """Whether these files select their own runtime's budget, where no option selects one."""
+    home: ClassVar[str]
+    """Where the runtime keeps them, for messages."""
+    file_patterns: ClassVar[Sequence[str]] = ()
+    """The names of its files that are not JSON Lines."""
     shaper_adds_frame: ClassVar[bool] = False
     """Whether `own_shaper` itself puts back what `unwrap` takes off."""
+    common_names: ClassVar[Mapping[str, str]] = {}
+    """Claude Code's names for its tools, which every `Budget.tool_name` knows."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self.ledger = ledger
-        self.context = ResponseTree()
-        """Complete once `results` is exhausted."""
+    def __init__(self) -> None:
+        self.requests = [Request(START, is_request=False)]
+        """A tree: a compaction and a sub-agent each start at its root, and a rewind branches."""
+        self.skipped = Skipped()
+        self.folder = ""
+        """Where the session ran."""
+        self.estimator = FOUR_BYTES
+        """For the latest model."""
+        self.loaded: dict[StartPart, dict[str, str]] = {}
+        """The texts of each part of the start that the transcript records, by any key."""
+        self.used: set[StartPart] = set()
+        """The parts that were used other than by a tool call."""
+        self.agent_names: dict[str, str] = {}
+        """By `Request.agent`."""
+        self._waiting: dict[int, list[tuple[bool, str | bytes]]] = {}
 
-    @staticmethod
-    @abstractmethod
-    def recognises(record: Mapping[str, Any]) -> bool:
-        """Whether a record from the start of a file shows that it has this format."""
+    def add_request(self, request: Request) -> int:
+        """Add a request, which takes the text that has waited for it. Return its index."""
+        if request.model:
+            self.estimator = estimator_for(request.model)
+        for is_prompt, text in self._waiting.pop(request.parent, ()):
+            if is_prompt:
+                request.prompt += self.estimator.count(text)
+            else:
+                request.reminders += self.estimator.count(text)
+        self.requests.append(request)
+        return len(self.requests) - 1
+
+    def add_text(self, after: int, text: str | bytes, *, is_prompt: bool) -> None:
+        """Note the user's or the runtime's text, which is new in the next request."""
+        self._waiting.setdefault(after, []).append((is_prompt, text))
+
+    def compact(self, last: int, preserved: Collection[int] = ()) -> int:
+        self.requests.append(Request(START, is_request=False, compacts=last, preserves=preserved))
+        return len(self.requests) - 1
 
     @abstractmethod
     def results(self, lines: Iterable[bytes]) -> Iterator[ToolResult]:
-        """The file's tool results.
-
-        It also counts requests, tokens and skipped lines in the ledger.
-        """
+        """Read the session, and yield its tool results."""
 
     @staticmethod
     @abstractmethod
+    def find(workspace: Workspace, project: Path | None) -> Iterable[Location]:
+        """The user's sessions that ran in a project's folder or below it; with None, all."""
+
+    @staticmethod
+    def recognises(record: Mapping[str, Any]) -> bool:
+        """Whether a record from the start of a JSON Lines file shows that it has this format."""
+        return False
+
+    @staticmethod
+    def sessions_in(path: Path, opening: bytes) -> list[Location] | None:
+        """The sessions of a file in this format that is not JSON Lines. None for any other file."""
+        return None
+
+    @staticmethod
+    def companion_folder(path: Path) -> Path | None:
+        """Where the transcripts of a session's sub-agents are."""
+        return None
+
+    def lines(self, location: Location) -> Iterable[bytes]:
+        """The session's records, as lines of JSON."""
+        return file_lines(location.path)
+
+    @staticmethod
     def conversation(lines: Iterable[bytes], skipped: Skipped) -> list[ChatMessage]:
-        """The messages that the runtime would resume with."""
+        """The messages that the runtime would resume with, where `budget history` reads them."""
+        return []
 
     @staticmethod
-    @abstractmethod
     def subject(result: ToolResult) -> str:
         """What tells a call from the others of its tool: the command, the path, the pattern."""
+        return first_text(decoded(result.arguments), _SUBJECT_KEYS)
+
+    @staticmethod
+    def edit(result: ToolResult) -> tuple[str, str]:
+        """For a call that changes a file: the text that it quotes, and the text that it writes."""
+        arguments = decoded(result.arguments)
+        if not isinstance(arguments, dict):
+            return "", ""
+        old, new = (
+            next((arguments[key] for key in keys if isinstance(arguments.get(key), str)), "")
+            for keys in (("old_string", "oldString"), ("new_string", "newString", "content"))
+        )
+        return old, new
 
     @staticmethod
     @abstractmethod
     def unwrap(result: ToolResult) -> Unwrapped: ...
 
     @staticmethod
-    @abstractmethod
     def own_shaper(budget: Budget, tool: str, model: str) -> Shaper:
-        """What a budget of the same runtime does to unwrapped text, beyond what was done then."""
+        """What a budget of the same runtime does to unwrapped text."""
+        return budget.shaper(tool)
 
-    @staticmethod
-    def common_name(tool: str) -> str:
-        """The name that every `Budget.tool_name` knows, such as `Bash` for the shell."""
-        return tool
 
-    @staticmethod
-    def companion_folder(path: Path) -> Path | None:
-        """Where the transcripts are that belong to this one, such as those of its sub-agents."""
+_SUBJECT_KEYS = ("command", "file_path", "filePath", "pattern", "url", "query", "description")
+
+
+def part_of_tool(tool: str) -> StartPart:
+    """The part of the start that offers a tool: its MCP server, or the tool itself."""
+    if tool.startswith("mcp__"):
+        return StartPart("server", tool.split("__")[1])
+    return StartPart("tool", tool)
+
+
+def is_within(folder: object, project: Path | None) -> bool:
+    """Whether a recorded working folder belongs to the project. Without a project, any does."""
+    return project is None or (isinstance(folder, str) and Path(folder).is_relative_to(project))
+
+
+def seconds_of(timestamp: object) -> float:
+    """An ISO 8601 time as seconds since 1970, or 0 where there is none."""
+    try:
+        return datetime.fromisoformat(timestamp).timestamp() if isinstance(timestamp, str) else 0
+    except (ValueError, OverflowError, OSError):
+        return 0
+
+
+def decoded(raw: msgspec.Raw | str) -> Any:
+    """A value of JSON. None if it is absent, or is not JSON."""
+    try:
+        return json.loads(raw if isinstance(raw, str) else bytes(raw))
+    except UNREADABLE:
         return None
+
+
+def opening_records(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    """The readable records among a file's first lines."""
+    for line in islice(filter(bytes.strip, lines), _OPENING_LINES):
+        try:
+            yield loose_record(line)
+        except UNREADABLE:
+            continue
 
 
 class _Typed(Protocol):

@@ -28,3 +28,11 @@ def listing(words: Iterable[str], last: str = "or") -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def short_number(number: float) -> str:
+    """A large number in a few characters, such as `12.3k` or `1.50B`."""
+    for unit, scale, decimals in (("B", 10**9, 2), ("M", 10**6, 2), ("k", 10**3, 1)):
+        if number >= scale:
+            return f"{number / scale:.{decimals}f}{unit}"
+    return f"{number:.0f}"

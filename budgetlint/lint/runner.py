@@ -146,7 +146,7 @@ def _cores() -> int:
 
 
 def _check_in_processes(files: _Task, checker: FileChecker) -> None:
-    from budgetlint.lint.workers import in_processes
+    from budgetlint.core.workers import in_processes
 
     shared = checker.linter.workspace.inputs
     tasks = [files[at : at + _FILES_PER_TASK] for at in range(0, len(files), _FILES_PER_TASK)]

@@ -3,6 +3,7 @@
 import importlib
 import os
 import re
+from collections.abc import Iterable
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
@@ -19,6 +20,7 @@ from budgetlint.core.workspace import Workspace, absolute
 if TYPE_CHECKING:
     from budgetlint.core.budget import Budget, Selection
     from budgetlint.core.handshake import Handshake
+    from budgetlint.core.transcripts import Transcript
 
 DEFAULT_RUNTIME = "abbyfile"
 
@@ -52,6 +54,19 @@ def ability_of(runtime: str, ability: Ability) -> ModuleType:
         title = runtimes()[runtime].title
         raise UsageError(f"there is no {ability} for {title}. Give --runtime {listing(able)}")
     return part_of(runtime, ability)
+
+
+@cache
+def transcript_formats() -> "list[type[Transcript]]":
+    return [part_of(name, "transcripts").TRANSCRIPT for name in runtimes_with("transcripts")]
+
+
+def transcript_format_of(lines: Iterable[bytes]) -> "type[Transcript] | None":
+    """The format of a transcript in JSON Lines, by its first records."""
+    from budgetlint.core.transcripts import opening_records
+
+    records = opening_records(lines)
+    return next((f for each in records for f in transcript_formats() if f.recognises(each)), None)
 
 
 def handshake_of(budget: "Budget") -> "Handshake":

@@ -11,16 +11,23 @@ from budgetlint.core.config.editing import remove_value, set_value
 from budgetlint.core.contract import Contract, check_reply, read_contract
 from budgetlint.core.output.output import Output
 from budgetlint.core.syntax.source import Source
+from budgetlint.core.transcripts import Location
 from budgetlint.core.workspace import Workspace
 from budgetlint.enforce.hooks import answer
 from budgetlint.enforce.replay.measure import replay
-from budgetlint.enforce.replay.sources import TranscriptFile
+from budgetlint.enforce.replay.meter import Plan
+from budgetlint.enforce.replay.sources import Source as SessionSource
 from budgetlint.lint.baseline import read_baseline, write_baseline
 from budgetlint.lint.file_checker import Request
 from budgetlint.lint.runner import check_source
 from budgetlint.runtimes.abbyfile.files.overrides import Overrides
 from budgetlint.runtimes.omnicore.history.reduction import reduce_history
-from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes_with
+from budgetlint.runtimes.registry import (
+    handshake_of,
+    open_budget,
+    runtimes_with,
+    transcript_formats,
+)
 from tests.enforce.replay.rollouts import Rollout, parts
 from tests.fuzz.cuts import CUTTERS
 from tests.fuzz.edits import EDITORS
@@ -105,10 +112,12 @@ def replies(data):
 
 def transcripts(data):
     Path("session.jsonl").write_bytes(data)
-    replay(
-        [TranscriptFile(Path("session.jsonl"))],
-        open_budget(Selection(Path.cwd(), runtime="claude-code")),
-    )
+    for form in transcript_formats():
+        if form.runtime != "opencode":  # it reads a database
+            plan = Plan(
+                {form.runtime: Selection(Path.cwd(), runtime="claude-code")}, simulates=True
+            )
+            replay([SessionSource(form, Location(Path("session.jsonl")), 0)], plan)
     reduce_history(read_messages(io.BytesIO(data), "session.jsonl"))
 
 

@@ -115,7 +115,7 @@ def test_a_fix_that_could_not_be_written_is_not_counted(project):
 def test_workers_end_with_their_parent(ending, project):
     script = """
 import os, time
-from budgetlint.lint.workers import in_processes
+from budgetlint.core.workers import in_processes
 def prepare():
     return lambda task: (os.write(1, b"x"), time.sleep(100))
 if __name__ == "__main__":

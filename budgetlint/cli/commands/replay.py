@@ -1,96 +1,149 @@
-"""Measure what a budget would have saved, and cut, in your agents' transcripts.
+"""Show where your agents' input tokens went, and which settings would save some.
 
-Transcripts are only read, and nothing leaves this machine. With --fit, --focus or --max, it
-measures our own cut instead, as if `budget run` or `budget serve` had made every call.
+With no PATH, it reads this project's sessions of Claude Code, Codex, OpenCode and Gemini CLI.
+Transcripts are only read, secrets in them are masked, and nothing leaves this machine.
 
-A session's file brings its sub-agents with it. Under another runtime's budget, a tool gets the
-limits of its counterpart: under Abbyfile, Bash is run_command and Read is read_file.
+Tool results are measured under the settings of the runtime that wrote them. -a, --runtime and
+--set choose other settings. --max, --focus and --fit measure the cut of `budget run` instead.
 
 fields of --json:
-  at the top   runtime, transcripts, requests, input_tokens, corrupt_lines, unknown_records,
-               the figures, tools (the figures of each), caps, suggestion
+  at the top   runtime, transcripts, sessions, requests, input_tokens, output_tokens, input, cache,
+               costliest, advice, corrupt_lines, unknown_records, the figures, tools (the figures
+               of each), caps, suggestion
+  input        start, tool_results, tool_inputs, thinking, messages, other; they add up to
+               input_tokens
+  cache        read_tokens, written_tokens, misses (each with cause, requests, tokens, cost_share)
+  costliest    tools, files and subagents: up to twenty, each with name, calls, tokens
+  advice       null without --suggest; else each with runtime, title, field, value,
+               cost_saved_share, stress_cost_saved_share, simulated, sessions, evidence, risk,
+               risk_share, command, edit
   the figures  tool_results, results_cut, results_failed and bytes_failed (left whole),
                [carried_]{bytes,tokens}_{before,after}, error_lines_lost, error_lines_kept,
-               last_lines_lost, largest, lost_errors, kept_errors
+               last_lines_lost, largest, lost_errors, kept_errors. A carried figure counts a
+               result once for each later request that held it
   largest      up to ten, each with tool, subject, path, line, bytes_before, bytes_after
   *_errors     each with tool, text, path, line
   caps         a plain cut at each size: max_bytes, results_cut, bytes_saved, carried_bytes_saved
-  suggestion   null, or text, advice, commands, the figures, tools
+  suggestion   the limits on output that --suggest tried: null, or text, advice, commands, the
+               figures, tools. They are worth saving only if advice lists them
 
 examples:
-  budget replay ~/.claude/projects --runtime claude-code --suggest
-  budget replay ~/.codex/sessions --suggest
-  budget replay session.jsonl -a agents/tester.md --html replay.html
-  budget replay session.jsonl --focus --max 8KB --json
+  budget replay --suggest
+  budget replay --all-projects --since 30d --html replay.html
+  budget replay session.jsonl --set bashOutputMaxChars=8000
+  budget replay ~/.codex/sessions --max 8KB --json
 """
 
 import argparse
+import re
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from budgetlint.cli.selection import add_selection, selected_budget, selection_of
-from budgetlint.cli.tool_output import add_cut_options
-from budgetlint.core.budget import Budget
-from budgetlint.core.console import print_json, tell, wants_colour
+from budgetlint.cli.tool_output import add_cut_options, project_output_options
+from budgetlint.core.budget import Budget, Selection
+from budgetlint.core.console import print_json, tell
 from budgetlint.core.errors import UnknownField, UsageError
-from budgetlint.core.files import write_atomically
-from budgetlint.core.wording import count
-from budgetlint.runtimes.registry import ability_of, open_budget
+from budgetlint.core.files import PRIVATE, write_atomically
+from budgetlint.core.walk import repository_of
+from budgetlint.core.wording import count, quote
 
 if TYPE_CHECKING:
-    from budgetlint.enforce.replay.meter import OurCut
-    from budgetlint.enforce.replay.report import Trial
-    from budgetlint.enforce.replay.sources import TranscriptFile
-    from budgetlint.enforce.replay.tally import Replay
+    from budgetlint.enforce.replay.advice import Trial
+    from budgetlint.enforce.replay.measure import Replay
+    from budgetlint.enforce.replay.meter import Plan
+    from budgetlint.enforce.replay.sources import Source
 
 _LONG_WORK_BYTES = 32 * 1024**2
-_PIPED_WIDTH = 100
+_SECONDS = {"h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", type=Path, metavar="PATH", help="a .jsonl transcript, or a folder")
-    add("--suggest", action="store_true", help="also print and measure a budget that fits the data")
-    add("--json", action="store_true", help="print the figures as one object")
-    add("--html", type=Path, metavar="FILE", help="also write a self-contained page with charts")
+    add(
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="PATH",
+        help="a transcript, or a folder of them (default: this project's sessions)",
+    )
+    add("--all-projects", action="store_true", help="read the sessions of all your projects")
+    add(
+        "--since",
+        type=_point_in_time,
+        default=0,
+        metavar="WHEN",
+        help="count only requests since a date, such as 2026-07-01, or in the last 12h, 7d or 4w",
+    )
+    add("--suggest", action="store_true", help="simulate other settings, and rank what they save")
+    form = parser.add_mutually_exclusive_group().add_argument
+    form("--json", action="store_true", help="print the figures as one object")
+    form("--markdown", action="store_true", help="print the report as Markdown")
+    add("--html", type=Path, metavar="FILE", help="also write the report as a private page")
     add_cut_options(parser, default_mode=None)
     add_selection(parser)
 
 
-def run(args: argparse.Namespace) -> int:
-    from rich.console import Console
+def _point_in_time(text: str) -> float:
+    from budgetlint.core.transcripts import seconds_of
 
-    from budgetlint.cli.replay_text import print_report
-    from budgetlint.enforce.replay.meter import OurCut
-    from budgetlint.enforce.replay.page import render_page
+    if period := re.fullmatch(r"(\d{1,6}) ?([hdw])", text.strip().lower()):
+        return time.time() - int(period[1]) * _SECONDS[period[2]]
+    if seconds := seconds_of(text.strip()):
+        return seconds
+    raise argparse.ArgumentTypeError(
+        f"{quote(text)} is neither a date such as 2026-07-01 nor a period such as 12h, 7d or 4w"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from budgetlint.cli.replay_sections import sections
+    from budgetlint.cli.report_blocks import print_blocks
+    from budgetlint.enforce.replay.advice import advise
+    from budgetlint.enforce.replay.meter import OurCut, Plan
     from budgetlint.enforce.replay.report import Report
 
     _check_usage(args)
-    files = _find_files(args)
-    budget = _choose_budget(args, files)
-    if args.suggest:
-        ability_of(budget.runtime, "suggestion")
-    our_cut = OurCut(args.mode or "fit", args.max_bytes) if args.mode or args.max_bytes else None
-    measured = _replay(files, budget, "Replaying", our_cut)
+    project = repository_of(Path.cwd()) or Path.cwd()
+    sources = _find_sources(args, project)
+    budgets = _choose_budgets(args, list(dict.fromkeys(each.format.runtime for each in sources)))
+    our_cut = None
+    if args.mode or args.max_bytes:
+        our_cut = OurCut(args.mode or "focus", args.max_bytes, project_output_options().keep_lines)
+    selections = {writer: _selection_for(args, budget) for writer, budget in budgets.items()}
+    plan = Plan(selections, our_cut, args.since, args.suggest)
+    measured = _replay(sources, plan, "Replaying", project)
+    if args.since and not measured.account.requests:
+        raise UsageError("found no request since that time. Give --since an earlier one")
     _print_remarks(measured)
-    trial = _try_suggestion(args, files, budget, measured) if args.suggest else None
-    report = Report(budget.runtime, measured, trial, our_cut)
+    writer = measured.account.by_runtime.most_common(1)[0][0]
+    report = Report(budgets[writer].runtime, measured)
+    if args.suggest:
+        trial = _try_limits(sources, budgets[writer], measured)
+        advice = advise(measured, trial, report.runtime, Path.cwd())
+        report = report._replace(advice=advice, trial=trial)
     if args.json:
         print_json(report.to_json())
     else:
-        width = None if sys.stdout.isatty() else _PIPED_WIDTH
-        print_report(report, Console(width=width, force_terminal=wants_colour(sys.stdout)))
-        if measured.tools and not (measured.overall.totals.results_cut or args.suggest):
-            tell("note", "this budget cuts nothing here; try --suggest")
+        print_blocks(sections(report), markdown=args.markdown, wraps=True)
     if args.html:
-        write_atomically(args.html, render_page(report).encode())
-        tell("note", f"wrote {args.html}, which quotes commands, paths and lines of output")
+        from budgetlint.cli.report_page import render_page
+
+        page = render_page("Where the input went", sections(report))
+        if args.html.is_file():
+            args.html.chmod(PRIVATE)  # a file that is replaced keeps its mode
+        write_atomically(args.html, page.encode(errors="replace"), PRIVATE)
+        tell("note", f"wrote {args.html}")
     return 0
 
 
 def _check_usage(args: argparse.Namespace) -> None:
+    if args.paths and args.all_projects:
+        raise UsageError("give either a PATH or --all-projects")
     for path in args.paths:
         path.stat()  # a wrong path is reported before any long work
         if args.suggest and not (path.is_file() or path.is_dir()):
@@ -101,109 +154,102 @@ def _check_usage(args: argparse.Namespace) -> None:
         raise UsageError(
             "--suggest is for the runtime's own cut: leave out --focus, --fit and --max"
         )
-    if args.html and args.html.suffix.lower() == ".jsonl":
+    if args.html and args.html.suffix.lower() in (".jsonl", ".json", ".zst", ".db"):
         raise UsageError(f"--html would write over {args.html}: give it a name such as replay.html")
     if args.html and (args.html.is_dir() or not args.html.parent.is_dir()):
         raise UsageError(f"cannot write {args.html}: --html takes a file in a folder that exists")
 
 
-def _find_files(args: argparse.Namespace) -> "list[TranscriptFile]":
-    from budgetlint.enforce.replay.sources import (
-        compressed_transcripts,
-        find_transcripts,
-        formats,
-        title_of,
-    )
+def _find_sources(args: argparse.Namespace, project: Path) -> "list[Source]":
+    from budgetlint.enforce.replay.sources import describe_formats, sessions_at, sessions_of_user
 
-    if packed := compressed_transcripts(args.paths):
-        amount = count(len(packed), "compressed file")
-        tell("warning", f"cannot read {amount}, such as {packed[0]}. Unpack copies to replay them")
-    files = find_transcripts(args.paths)
-    if unknown := [file.path for file in files if not file.format and file.path.stat().st_size]:
-        titles = " or ".join(map(title_of, formats()))
+    if not args.paths:
+        return sessions_of_user(None if args.all_projects else project, args.runtime, args.since)
+    sources, unknown = sessions_at(args.paths)
+    if unknown:
         others = f" and {count(len(unknown) - 1, 'other file')}" if unknown[1:] else ""
-        tell(
-            "note",
-            f"found no transcript of {titles} in {unknown[0]}{others}. "
-            "Only those are read: UTF-8, with one JSON record a line",
-        )
-    return files
+        tell("warning", f"skipped {unknown[0]}{others}, of unknown format. {describe_formats()}")
+    return sources
 
 
-def _choose_budget(args: argparse.Namespace, files: "Sequence[TranscriptFile]") -> Budget:
-    """The selected budget, else the files' own, the default, or the one that knows --set."""
-    from budgetlint.enforce.replay.sources import title_of
+def _choose_budgets(args: argparse.Namespace, writers: Sequence[str]) -> dict[str, Budget]:
+    """The budget for each runtime's sessions: its own, unless options choose one for all."""
+
+    def budget_of(runtime: str | None) -> Budget:
+        return selected_budget(argparse.Namespace(**vars(args) | {"runtime": runtime}))
 
     if args.agent or args.runtime:
-        return selected_budget(args)
-    writers = list(dict.fromkeys(file.format for file in files if file.format))
-    implied = [writers[0].runtime] if len(writers) == 1 and writers[0].implies_runtime else []
-    candidates = [*implied, None]
-    if args.assignments or selection_of(args).flags:
-        candidates += [writer.runtime for writer in writers]
+        return dict.fromkeys(writers, selected_budget(args))
+    if not (args.assignments or selection_of(args).flags):
+        return {writer: budget_of(writer) for writer in writers}
     refusals = []
-    for runtime in dict.fromkeys(candidates):
+    for runtime in (*writers, None):
         try:
-            budget = selected_budget(argparse.Namespace(**vars(args) | {"runtime": runtime}))
+            return dict.fromkeys(writers, budget_of(runtime))
         except (UnknownField, UsageError) as refusal:
             refusals.append(refusal)
-            continue
-        if len(writers) > 1:
-            titles = " and ".join(sorted(map(title_of, writers)))
-            tell(
-                "note", f"these transcripts are from {titles}; --runtime chooses one budget for all"
-            )
-        return budget
     raise refusals[0]
 
 
+def _selection_for(args: argparse.Namespace, budget: Budget) -> Selection:
+    return selection_of(args)._replace(runtime=budget.runtime)
+
+
 def _replay(
-    files: "Sequence[TranscriptFile]", budget: Budget, label: str, our_cut: "OurCut | None" = None
+    sources: "Sequence[Source]", plan: "Plan", label: str, project: Path | None = None
 ) -> "Replay":
     from budgetlint.enforce.replay.measure import replay
 
-    size = sum(file.path.stat().st_size for file in files)
-    if size < _LONG_WORK_BYTES or not sys.stderr.isatty():
-        return replay(files, budget, our_cut)
+    with _progress(label, sum(each.size for each in sources)) as advance:
+        return replay(sources, plan, project, advance)
 
-    from rich.console import Console
-    from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task(label, total=size)
-        return replay(files, budget, our_cut, lambda size: progress.advance(task, size))
+@contextmanager
+def _progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Show how far long work is, if stderr is a terminal. The function adds to what is done."""
+    is_shown = total >= _LONG_WORK_BYTES and sys.stderr is not None and sys.stderr.isatty()
+    done, line = 0, ""
+
+    def advance(amount: int) -> None:
+        nonlocal done, line
+        done += amount
+        if is_shown and line != (new := f"{label}: {done / total:.0%}"):
+            line = new
+            print(f"\r{line}", end="", file=sys.stderr, flush=True)
+
+    advance(0)
+    try:
+        yield advance
+    finally:
+        if line:
+            print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
 
 
 def _print_remarks(measured: "Replay") -> None:
-    skipped = measured.ledger.skipped
+    skipped = measured.skipped
     if skipped.corrupt_lines:
         tell("note", f"skipped {count(skipped.corrupt_lines, 'corrupt line')}")
     if skipped.unknown_records:
         tell("note", f"skipped {count(skipped.unknown_records, 'record')} of unknown type")
     for note in measured.notes:
         tell("note", note)
-    for warning in measured.warnings:
-        tell("warning", warning)
-    if not measured.tools:
-        tell("warning", "found no tool result")
+    for warning, place in measured.warnings.items():
+        tell("warning", f"{warning} (first at {place})")
 
 
-def _try_suggestion(
-    args: argparse.Namespace, files: "Sequence[TranscriptFile]", budget: Budget, measured: "Replay"
-) -> "Trial | None":
-    from budgetlint.enforce.replay.report import Trial
-    from budgetlint.enforce.replay.suggest import commands_for, suggest
+def _try_limits(sources: "Sequence[Source]", budget: Budget, measured: "Replay") -> "Trial | None":
+    """Replay the sessions that this budget is for again, under limits that fit their results."""
+    from budgetlint.enforce.replay.advice import Trial
+    from budgetlint.enforce.replay.suggest import commands_for, suggest_limits
 
-    suggestion = suggest(measured, budget)
+    suggestion = suggest_limits(measured, budget)
     if suggestion is None:
-        tell("note", "there is no budget to suggest: no result is large enough for a lower limit")
         return None
-    selection = selection_of(args)
-    suggested = open_budget(
-        selection._replace(runtime=budget.runtime, assignments=suggestion.assignments)
-    )
-    commands = commands_for(suggestion, budget, selection)
-    trial = Trial(suggestion, commands, _replay(files, suggested, "Trying the suggestion"))
-    for warning in trial.replay.warnings:
-        tell("warning", f"under the suggestion, {warning}")
-    return trial
+    plan = measured.plan
+    selection = next(each for each in plan.budgets.values() if each.runtime == budget.runtime)
+    suggested = selection._replace(assignments=suggestion.assignments)
+    budgets = {
+        name: suggested if each == selection else each for name, each in plan.budgets.items()
+    }
+    tried = _replay(sources, plan._replace(budgets=budgets, simulates=False), "Trying limits")
+    return Trial(suggestion, commands_for(suggestion, budget, selection), tried)

@@ -7,6 +7,7 @@ weights were fitted to the usage that public Claude Code transcripts record.
 import re
 import string
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 BYTES_PER_TOKEN = 4
@@ -72,6 +73,7 @@ CLAUDE_4_6 = TokenEstimator("for Claude 4.6 and earlier", 3.17, Weights(1.038, 0
 FOUR_BYTES = TokenEstimator(f"at {BYTES_PER_TOKEN} bytes each", BYTES_PER_TOKEN)
 
 
+@lru_cache(maxsize=64)
 def estimator_for(model: str | None) -> TokenEstimator:
     """Return the estimator for a model's name. No name, or an alias, means the newest Claude."""
     name = (model or "").lower()

@@ -1,102 +1,118 @@
-"""Finds transcripts, and tells which runtime wrote each."""
+"""Finds recorded sessions, and tells which runtime wrote each."""
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from budgetlint.core.errors import UsageError
-from budgetlint.core.transcripts import UNREADABLE, Transcript, loose_record
-from budgetlint.runtimes.registry import ability_of, runtimes, runtimes_with
+from budgetlint.core.transcript_files import file_lines, json_lines_under
+from budgetlint.core.transcripts import Location, Transcript
+from budgetlint.core.workspace import Workspace
+from budgetlint.runtimes.registry import runtimes, transcript_format_of, transcript_formats
 
-_BATCH_BYTES = 256 * 1024
-_OPENING_LINES = 100
-
-
-@cache
-def formats() -> list[type[Transcript]]:
-    """The formats of transcripts. The first also reads the files that none recognises."""
-    return [ability_of(name, "transcripts").TRANSCRIPT for name in runtimes_with("transcripts")]
+_OPENING_BYTES = 4096
 
 
-def format_of(lines: Iterable[bytes]) -> type[Transcript] | None:
-    for line in itertools.islice(filter(bytes.strip, lines), _OPENING_LINES):
-        try:
-            record = loose_record(line)
-        except UNREADABLE:
-            continue
-        if found := next((each for each in formats() if each.recognises(record)), None):
-            return found
-    return None
+class Source(NamedTuple):
+    """One session to read."""
+
+    format: type[Transcript]
+    location: Location
+    size: int
+    """Roughly the bytes to read, for showing progress."""
+    piped: Iterable[bytes] | None = None
+    """The lines of a pipe, which cannot be opened again."""
 
 
-def title_of(transcript: type[Transcript]) -> str:
-    return runtimes()[transcript.runtime].title
+class Found(NamedTuple):
+    sources: list[Source]
+    unknown: list[Path]
+    """The files in a folder that are no transcripts."""
 
 
-def describe_locations() -> str:
-    return "; ".join(f"{title_of(each)} keeps its own in {each.location}" for each in formats())
+def sessions_of_user(project: Path | None, runtime: str | None, since: float) -> list[Source]:
+    """The sessions that the runtimes keep for a project or, with None, for all.
 
-
-class TranscriptFile:
-    """A transcript with its format.
-
-    Making one reads its start, and a pipe can be read just once.
+    A runtime that has a format of its own leaves out the others' sessions.
     """
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._pipe: Iterator[list[bytes]] | None = None
-        if path.is_file():
-            with open(path, "rb") as stream:
-                self.format = format_of(stream)
-        else:
-            rest = _batches(path)
-            opening = next(rest, [])
-            self.format = format_of(opening)
-            self._pipe = itertools.chain([opening], rest)
-
-    def batches(self) -> Iterator[list[bytes]]:
-        """Its lines, some at a time."""
-        return self._pipe or _batches(self.path)
+    wanted = [
+        each for each in transcript_formats() if each.runtime == runtime
+    ] or transcript_formats()
+    found = [(each, list(each.find(Workspace(), project))) for each in wanted]
+    if not any(locations for _, locations in found):
+        where = f" of {project}. Add --all-projects, or" if project else ". Please"
+        raise UsageError(f"found no session{where} give a transcript's path. {_homes(wanted)}")
+    sources = [source for each, locations in found for source in _sized(each, locations)]
+    # A database's time is not that of its sessions.
+    recent = [s for s in sources if s.location.key or s.location.path.stat().st_mtime >= since]
+    return recent or sources[:1]
 
 
-def find_transcripts(paths: Sequence[Path]) -> list[TranscriptFile]:
-    """The files named with their companions, and those under the folders named, each once."""
-    found: dict[str, TranscriptFile] = {}
+def sessions_at(paths: Sequence[Path]) -> Found:
+    """The sessions in some files, with their sub-agents', and in some folders. Each comes once."""
+    found: dict[str, list[Source] | None] = {}
+    unknown = []
 
-    def add(file: Path) -> TranscriptFile:
-        if (real := os.path.realpath(file)) not in found:
-            found[real] = TranscriptFile(file)
-        return found[real]
+    def add_folder(folder: Path) -> None:
+        others = (
+            folder.rglob(name) for each in transcript_formats() for name in each.file_patterns
+        )
+        for file in (*json_lines_under(folder), *sorted(itertools.chain(*others))):
+            if (real := os.path.realpath(file)) not in found and file.is_file():
+                found[real] = _sources_in(file)
+                if found[real] is None:
+                    unknown.append(file)
 
     for path in paths:
         if path.is_dir():
-            if not (files := _walk(path)):
-                raise UsageError(f"no .jsonl file under {path}. {describe_locations()}")
-        else:
-            written_as = add(path).format
-            folder = written_as.companion_folder(path) if written_as else None
-            files = _walk(folder) if folder else []
-        for file in files:
-            add(file)
-    return list(found.values())
+            add_folder(path)
+        elif (real := os.path.realpath(path)) not in found:
+            sources = _sources_in(path)
+            if sources is None:
+                raise UsageError(f"{path} has an unknown format. {describe_formats()}")
+            # A sub-agent's own file is more complete than the copies in its session's.
+            if sources and path.is_file() and (folder := sources[0].format.companion_folder(path)):
+                add_folder(folder)
+            found[real] = sources
+    all_sources = [source for sources in found.values() for source in sources or ()]
+    if not all_sources:
+        if unknown:
+            raise UsageError(f"{unknown[0]} has an unknown format. {describe_formats()}")
+        raise UsageError(f"found no session in {paths[0]}. {_homes(transcript_formats())}")
+    return Found(all_sources, unknown)
 
 
-def compressed_transcripts(paths: Sequence[Path]) -> list[Path]:
-    """The compressed files among these paths and folders. They are not read."""
-    files = (
-        file for path in paths for file in (path.glob("**/*.jsonl.*") if path.is_dir() else [path])
+def describe_formats() -> str:
+    *others, last = (runtimes()[each.runtime].title for each in transcript_formats())
+    return f"Replay reads the transcripts of {', '.join(others)} and {last}, in UTF-8"
+
+
+def _homes(wanted: Iterable[type[Transcript]]) -> str:
+    return "; ".join(
+        f"{runtimes()[each.runtime].title} keeps them in {each.home}" for each in wanted
     )
-    return [file for file in files if file.suffix in (".zst", ".gz", ".xz")]
 
 
-def _walk(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("**/*.[jJ][sS][oO][nN][lL]") if path.is_file())
+def _sources_in(path: Path) -> list[Source] | None:
+    """None for a file of unknown format. An empty file has no session."""
+    if not path.is_file():
+        start, lines = itertools.tee(file_lines(path))
+        written_as = transcript_format_of(start)
+        return [Source(written_as, Location(path), 0, lines)] if written_as else None
+    with open(path, "rb") as stream:
+        opening = stream.read(_OPENING_BYTES)
+    for each in transcript_formats():
+        if (locations := each.sessions_in(path, opening)) is not None:
+            return _sized(each, locations)
+    if written_as := transcript_format_of(file_lines(path)):
+        return _sized(written_as, [Location(path)])
+    return None if opening else []
 
 
-def _batches(path: Path) -> Iterator[list[bytes]]:
-    with open(path, "rb", buffering=_BATCH_BYTES) as stream:
-        while lines := stream.readlines(_BATCH_BYTES):
-            yield lines
+def _sized(written_as: type[Transcript], locations: Sequence[Location]) -> list[Source]:
+    return [
+        Source(written_as, each, each.path.stat().st_size // (len(locations) if each.key else 1))
+        for each in locations
+    ]

@@ -1,12 +1,16 @@
-"""Chooses caps from the sizes that a replay saw, and words the commands that set them."""
+"""Chooses limits on output from the sizes that a replay saw, and words how to save settings."""
 
+import json
+import re
 import shlex
+from collections.abc import Mapping, Sequence
 
 from budgetlint.core.budget import Budget, Selection
 from budgetlint.core.errors import BudgetError
-from budgetlint.core.suggestion import Cap, Suggestion
-from budgetlint.enforce.replay.tally import Replay, SizeHistogram, Tally
-from budgetlint.runtimes.registry import ability_of
+from budgetlint.core.savings import Cap, OutputSetting, Suggestion
+from budgetlint.enforce.replay.measure import Replay
+from budgetlint.enforce.replay.tally import SizeHistogram, Tally
+from budgetlint.runtimes.registry import runtimes
 
 _ONE_CUT_IN = 10
 # Below these a cut saves little and costs a second call; above them a result is large by any use.
@@ -14,15 +18,56 @@ _BYTES = 4 * 1024, 16 * 1024
 _LINES = 50, 200
 
 
-def suggest(replay: Replay, budget: Budget) -> Suggestion | None:
-    """A budget that fits the replayed results, or None where no cap would cut anything."""
+def suggest_limits(replay: Replay, budget: Budget) -> Suggestion | None:
+    """Limits that fit the replayed results, or None where none would cut anything."""
     by_name: dict[str, list[Tally]] = {}
-    for tally in replay.tools.values():
-        by_name.setdefault(tally.budget_name, []).append(tally)
+    for tally in replay.ranked_tools().values():
+        by_name.setdefault(budget.tool_name(tally.common_name), []).append(tally)
     tools = {name: _cap(Tally.of(tallies)) for name, tallies in by_name.items()}
-    write = ability_of(budget.runtime, "suggestion").suggest
-    suggestion: Suggestion | None = write(budget, tools, _cap(replay.overall))
-    return suggestion
+    output, overall = runtimes()[budget.runtime].savings.output, _cap(replay.overall())
+    if isinstance(output, OutputSetting):
+        return _one_limit(output, budget, tools, overall)
+    return output(budget, tools, overall) if output else None
+
+
+def _one_limit(
+    setting: OutputSetting, budget: Budget, tools: Mapping[str, Cap], overall: Cap
+) -> Suggestion | None:
+    caps = [overall]
+    if setting.tools:
+        caps = [cap for tool, cap in tools.items() if re.fullmatch(setting.tools, tool)]
+    value = max((cap.max_bytes or 0 for cap in caps), default=0) // setting.bytes_each
+    if not value or not is_lower(budget, setting.field, value):
+        return None
+    return suggest_value(budget, setting.field.split("."), value, setting.remark)
+
+
+def is_lower(budget: Budget, field: str, value: float) -> bool:
+    """Whether it would tighten the limit. A value from `--set` is not in any file yet."""
+    setting = budget.settings().get(field)
+    if setting is None or setting.origin == "command_line":
+        return True
+    return not (isinstance(setting.value, int | float) and 0 < setting.value <= value)
+
+
+def suggest_value(
+    budget: Budget, keys: Sequence[str], value: object, remark: str = "", *, by_hand: bool = False
+) -> Suggestion:
+    """One setting, for the file that sets it already: in a weaker one it would be shadowed."""
+    field, files = ".".join(keys), runtimes()[budget.runtime].savings.files
+    setting = budget.settings().get(field)
+    origins = [each.origin for each in (setting, *setting.shadows)] if setting else []
+    scope = next(each for each in (*origins, *files) if each in files)
+    if ".toml" in files[scope]:
+        text = f"{field} = {json.dumps(value)}"
+        advice = f"Put this in {files[scope]}, above the first table."
+    else:
+        nested = value
+        for key in reversed(keys):
+            nested = {key: nested}
+        text, advice = json.dumps(nested, indent=2), f"Merge this into {files[scope]}."
+    options = None if by_hand else {"scope": scope}
+    return Suggestion(f"{text}\n", f"{advice} {remark}".strip(), [f"{field}={value}"], options)
 
 
 def commands_for(suggestion: Suggestion, budget: Budget, selection: Selection) -> list[str]:

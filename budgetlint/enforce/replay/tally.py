@@ -1,13 +1,14 @@
-"""The figures of a replay. Their size does not depend on the number of results."""
+"""The sizes of tool results before and after their limits, summed up by tool."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, field
 
-from budgetlint.core.transcripts import Ledger
+from budgetlint.core.secrets import mask_secrets
+from budgetlint.enforce.replay.meter import LISTED, Cut, Measured
 
-LISTED = 10
-"""The length of each list of examples."""
+_LARGE_BYTES = 4 * 1024
+_EXCERPT_LENGTH = 200
 BYTE_CAPS = tuple(step << shift for shift in range(8, 17) for step in (2, 3))
 LINE_CAPS = (10, 20, 50, 100, 200, 500, 1000, 2000)
 _LINE_WIDTHS = (20, 30, 40, 50, 60, 80, 100, 130, 160, 200, 300, 400)
@@ -69,12 +70,10 @@ class SizeHistogram:
         self._counts = [0] * (len(caps) + 1)
         self._sums = [0] * (len(caps) + 1)
 
-    def add(self, sizes: Iterable[int], weights: Iterable[int]) -> None:
-        caps, counts, sums = self.caps, self._counts, self._sums
-        for size, weight in zip(sizes, weights, strict=True):
-            group = bisect_left(caps, size)
-            counts[group] += weight
-            sums[group] += size * weight
+    def add(self, size: int, weight: int = 1) -> None:
+        group = bisect_left(self.caps, size)
+        self._counts[group] += weight
+        self._sums[group] += size * weight
 
     def absorb(self, other: "SizeHistogram") -> None:
         for group in range(len(self._counts)):
@@ -94,7 +93,7 @@ class SizeHistogram:
 
 @dataclass
 class Tally:
-    """One tool's figures. The spreads hold only the results that a budget can reach."""
+    """One tool's figures. The histograms hold only the results that a budget can reach."""
 
     totals: Totals = field(default_factory=Totals)
     largest: list[LargeResult] = field(default_factory=list)
@@ -105,10 +104,8 @@ class Tally:
     lines: SizeHistogram = field(default_factory=lambda: SizeHistogram(LINE_CAPS))
     line_widths: SizeHistogram = field(default_factory=lambda: SizeHistogram(_LINE_WIDTHS))
     """The average line of each large result."""
-    budget_name: str = ""
-    """The budget's name for the tool."""
-    limits: str = ""
-    """The budget's limits on the tool, in words."""
+    common_name: str = ""
+    """The tool's name as every budget knows it."""
 
     @classmethod
     def of(cls, parts: list["Tally"]) -> "Tally":
@@ -123,6 +120,51 @@ class Tally:
         whole.kept_errors = _in_turns([part.kept_errors for part in parts])
         return whole
 
+    def add(self, result: Measured, path: str, later_requests: int, *, is_new: bool) -> None:
+        """Add a result. A copy is no further result, but later requests sent it too."""
+        totals, size, after = self.totals, result.size, result.cut or result
+        totals.carried_bytes_before += size * later_requests
+        totals.carried_bytes_after += after.size * later_requests
+        totals.carried_tokens_before += result.tokens * later_requests
+        totals.carried_tokens_after += after.tokens * later_requests
+        if result.is_reachable:
+            self.carried_sizes.add(size, later_requests)
+        if not is_new:
+            return
+        totals.tool_results += 1
+        totals.bytes_before += size
+        totals.bytes_after += after.size
+        totals.tokens_before += result.tokens
+        totals.tokens_after += after.tokens
+        if result.is_reachable:
+            self.sizes.add(size)
+            self.lines.add(result.lines)
+            if size > _LARGE_BYTES:
+                self.line_widths.add(size // result.lines)
+        elif result.failed:
+            totals.results_failed += 1
+            totals.bytes_failed += size
+        if len(self.largest) < LISTED or size > self.largest[-1].bytes_before:
+            subject = excerpt(result.subject)
+            self.keep_largest(
+                [LargeResult(result.tool, subject, path, result.line, size, after.size)]
+            )
+        if result.cut:
+            self._add_cut(result.cut, result, path)
+
+    def _add_cut(self, cut: Cut, result: Measured, path: str) -> None:
+        self.totals.results_cut += 1
+        self.totals.error_lines_lost += cut.lost_count
+        self.totals.error_lines_kept += cut.kept_count
+        self.totals.last_lines_lost += cut.loses_last_line
+        for examples, texts in (
+            (self.lost_errors, cut.lost_errors),
+            (self.kept_errors, cut.kept_errors),
+        ):
+            for text in map(excerpt, texts if len(examples) < LISTED else ()):
+                if len(examples) < LISTED and all(each.text != text for each in examples):
+                    examples.append(ErrorLine(result.tool, text, path, result.line))
+
     def keep_largest(self, results: Iterable[LargeResult]) -> None:
         ranked = sorted([*self.largest, *results], key=lambda result: -result.bytes_before)
         self.largest = ranked[:LISTED]
@@ -134,14 +176,7 @@ def _in_turns(by_tool: list[list[ErrorLine]]) -> list[ErrorLine]:
     return list(turns)[:LISTED]
 
 
-@dataclass(frozen=True)
-class Replay:
-    transcripts: int
-    ledger: Ledger
-    tools: dict[str, Tally]
-    """By the transcript's name for the tool, the one with the most bytes first."""
-    overall: Tally
-    warnings: list[str]
-    """What the shapers warned of, each with the first place where it happened."""
-    notes: list[str]
-    """What the shapers say of any output: a tool that is exempt, how tokens are counted."""
+def excerpt(text: str) -> str:
+    """A transcript's text for a report: without secrets, on one line, and short."""
+    words = " ".join(mask_secrets(text).split())
+    return words if len(words) <= _EXCERPT_LENGTH else words[:_EXCERPT_LENGTH] + "…"

@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from budgetlint.core.lazy import Lazy
 from budgetlint.core.runtime import Flag, Runtime
+from budgetlint.core.savings import Savings
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.abbyfile.file_types import FILE_TYPES
 from budgetlint.runtimes.abbyfile.frontmatter.generated import emitted_from
@@ -26,7 +28,8 @@ RUNTIME = Runtime(
     FILE_TYPES,
     flags=[Flag("overrides", "use this in place of Abbyfile's config.yaml", "FILE")],
     commands=["contract", "init", "memory", "subagent"],
-    abilities=["contract", "handshake", "serving", "suggestion"],
+    abilities=["contract", "handshake", "serving"],
+    savings=Savings(output=Lazy("abbyfile.suggestion:suggest")),
     source_budget=_source_budget,
     markers=["Abbyfile"],
     agent_in_uri=r"(?:^memory://|[/\\]\.abbyfile[/\\])([\w-]+)[/\\]",

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from budgetlint.core.budget import Budget
-from budgetlint.core.suggestion import Cap, Suggestion
+from budgetlint.core.savings import Cap, Suggestion
 from budgetlint.runtimes.abbyfile.resolve import BLOCK
 
 # The byte cap cuts from the end, taking tail and marker first, so long lines need some slack.

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 
 from budgetlint.core.budget import Budget
-from budgetlint.core.suggestion import Cap, Suggestion
+from budgetlint.core.savings import Cap, Suggestion
 from budgetlint.runtimes.claude_code import native
 from budgetlint.runtimes.claude_code.tools import SETTING, counts_results, family_of
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from budgetlint.core.budget import Budget
 from budgetlint.core.output.tokens import estimate_tokens
-from budgetlint.core.suggestion import Cap, Suggestion
+from budgetlint.core.savings import Cap, Suggestion
 from budgetlint.runtimes.omnicore.settings import values_of
 from budgetlint.runtimes.omnicore.tools import is_built_in
 

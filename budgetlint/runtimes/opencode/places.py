@@ -36,9 +36,12 @@ def extra_folder(start: Path, workspace: Workspace) -> Path | None:
     return absolute(start / name) if name else None
 
 
+def data_folder(workspace: Workspace) -> Path | None:
+    return _xdg_folder("XDG_DATA_HOME", ".local/share", workspace)
+
+
 def saved_outputs_folder(workspace: Workspace) -> Path:
-    data = _xdg_folder("XDG_DATA_HOME", ".local/share", workspace)
-    return (data or Path("~/.local/share/opencode")) / "tool-output"
+    return (data_folder(workspace) or Path("~/.local/share/opencode")) / "tool-output"
 
 
 def managed_folder(workspace: Workspace) -> Path | None:

@@ -5,6 +5,8 @@ import io
 import json
 
 from budgetlint.cli.dispatch import dispatch
+from budgetlint.enforce.replay.account import Contexts
+from budgetlint.enforce.replay.meter import Session
 
 
 def replay_json(*arguments):
@@ -21,3 +23,20 @@ def log(lines, **special):
 
 def numbered(text):
     return "\n".join(f"{number:6}→{line}" for number, line in enumerate(text.split("\n"), 1))
+
+
+def later_requests(form, lines):
+    """Each result's text, with the number of later requests that held it."""
+    transcript = form()
+    found = list(transcript.results(lines))
+    session = Session(transcript.requests, [], "", {}, set(), {}, transcript.skipped, {}, [])
+    later = Contexts(session).later_requests
+    return [(result.text, later[result.request]) for result in found]
+
+
+def usage_in(form, lines):
+    """The number of requests, and their input tokens."""
+    transcript = form()
+    list(transcript.results(lines))
+    inputs = [request.input for request in transcript.requests if request.is_request]
+    return len(inputs), sum(inputs)

@@ -1,6 +1,8 @@
 """The installed command: its text, its page and its refusals."""
 
+import json
 import os
+import re
 import subprocess
 from html.parser import HTMLParser
 
@@ -31,8 +33,9 @@ class Page(HTMLParser):
 def test_transcript_text_stays_text_in_the_terminal_and_on_the_page(project):
     session = Session()
     session.call(MARKUP, log(3000, line1500=f"ERROR: {MARKUP}"), {"command": MARKUP})
+    session.say()
     session.save(project / "s.jsonl")
-    result = run("budget", "replay", ".", "--suggest", "--html", "out.html")
+    result = run("budget", "replay", ".", "--max", "2KB", "--html", "out.html")
     page = Page(project / "out.html")
     spelt = MARKUP.replace("\x1b", "\\x1b")
     for text in (result.stdout, page.text):
@@ -41,29 +44,6 @@ def test_transcript_text_stays_text_in_the_terminal_and_on_the_page(project):
     assert "svg" in page.tags
     assert not page.tags & {"script", "link", "img"}
     assert not page.attributes & {"src", "href"}
-
-
-def test_many_tools_share_the_last_row(project):
-    session = Session()
-    for number in range(12):
-        session.call(f"tool{number}", "x" * (100 - number))
-    lines = run("budget", "replay", session.save(project / "s.jsonl")).stdout.split("\n")
-    assert lines[12].split()[:6] == ["3", "others", "3", "0", "270", "B"]
-    assert lines[13].split()[:2] == ["Total", "12"]
-
-
-def test_a_budget_that_cuts_nothing_points_to_a_suggestion(project):
-    assert "try --suggest" in run("budget", "replay", EXAMPLE).stderr
-    assert run("budget", "replay", EXAMPLE, "--runtime", "claude-code", "--suggest").stderr == ""
-
-
-def test_a_file_without_results_gives_a_report_and_says_what_was_skipped(project):
-    write(project, {"s.jsonl": '{"type": "new"}\nnot JSON\n{\n'})
-    result = run("budget", "replay", "s.jsonl", "--suggest", "--html", "out.html")
-    assert result.returncode == 0
-    assert "skipped 2 corrupt lines\nnote: skipped 1 record of unknown type" in result.stderr
-    assert "found no tool result" in result.stderr
-    assert "0 tool results in 1 transcript" in Page(project / "out.html").text
 
 
 def test_a_shapers_warning_is_given_once_with_its_place(project):
@@ -80,7 +60,12 @@ def test_a_shapers_warning_is_given_once_with_its_place(project):
     ("arguments", "message"),
     [
         (["absent.jsonl"], "absent.jsonl: No such file"),
-        (["."], "no .jsonl file under ."),
+        (["."], "found no session in ."),
+        ([], "Add --all-projects"),
+        ([EXAMPLE, "--all-projects"], "either a PATH or --all-projects"),
+        ([EXAMPLE, "--since", "yesterday"], "neither a date"),
+        ([EXAMPLE / "stock.jsonl", "--since", "2999-01-01"], "no request since"),
+        ([ROOT / "README.md"], "has an unknown format"),
         (["--html", "session.jsonl", EXAMPLE], "would write over session.jsonl"),
         ([EXAMPLE, "--html", "absent/out.html"], "cannot write"),
         ([os.devnull, "--suggest"], "reads each transcript twice"),
@@ -104,18 +89,58 @@ def test_long_work_shows_progress_on_a_terminal(project):
     os.close(theirs)
 
 
-def test_the_page_states_the_limits_and_which_budget_each_section_shows(project):
-    limit = ("--runtime", "claude-code", "--set", "bash.maxBytes=10KB")
-    run("budget", "replay", EXAMPLE, *limit, "--suggest", "--html", "out.html")
-    current, suggested = Page(project / "out.html").text.split("Suggested budget")
-    assert "10 KBBash" in current
-    for title in ("Size by tool", "Every tool", "Largest results", "Error-like lines lost"):
-        assert f"{title} under the current budget" in current
-    assert "Error-like lines lost under the suggested budget" in suggested
+def test_what_was_skipped_is_said(project):
+    write(project, {"s.jsonl": '{"type": "mode"}\n{"type": "new"}\nnot JSON\n{\n'})
+    result = run("budget", "replay", "s.jsonl", "--suggest", "--html", "out.html")
+    assert result.returncode == 0
+    assert "skipped 2 corrupt lines\nnote: skipped 1 record of unknown type" in result.stderr
+    assert "0 input tokens in 0 requests" in Page(project / "out.html").text
 
 
 def test_a_long_name_keeps_the_tools_own_part(project):
     session = Session()
     session.call("mcp__plugin_chrome-devtools-mcp_chrome-devtools__performance_analyze_insight", "")
     text = run("budget", "replay", session.save(project / "s.jsonl")).stdout
-    assert text.count("mcp__plugi…__performance_analyze_insight") == 3
+    assert "mcp__plugin…" in text
+    assert "__performance_analyze_insight" in text
+
+
+def test_no_report_holds_a_secret_and_the_page_is_private(project):
+    secrets = ["sk-ant-api03-MADEUPMADEUPMADEUP", "s3cr3tpw", "hunter2hunter2", "pathpass99"]
+    padding = "x" * 120  # so that shortening would cut the password off from its `@`
+    command = (
+        f'curl -H "Authorization: Bearer {secrets[0]}" {padding} https://a:{secrets[1]}@b.example'
+    )
+    session = Session()
+    session.call("Bash", log(500, line250=f"error: api_key={secrets[2]} "), {"command": command})
+    session.call("Read", "text", {"file_path": f"ftp://me:{secrets[3]}@b.example/a"})
+    session.say()
+    session.save(project / "s.jsonl")
+    write(project, {"out.html": "an earlier page"})
+    (project / "out.html").chmod(0o644)
+    reports = [
+        run("budget", "replay", "s.jsonl", "--max", "2KB", *form).stdout
+        for form in (["--json"], ["--markdown"], ["--html", "out.html"])
+    ]
+    for report in (*reports, (project / "out.html").read_text("utf-8")):
+        assert "error: api_key=" in report
+        assert "curl -H" in report
+        assert not [secret for secret in secrets if secret[:6] in report]
+    assert os.name == "nt" or (project / "out.html").stat().st_mode & 0o777 == 0o600
+
+
+def test_the_terminal_and_the_page_have_the_same_sections_and_lead_with_the_answer(project):
+    result = run("budget", "replay", EXAMPLE, "--suggest", "--html", "out.html")
+    titles = re.findall("<h[12]>(.*?)</h", (project / "out.html").read_text("utf-8"))
+    assert titles[:2] == ["Where the input went", "What to change"]
+    assert [line for line in result.stdout.splitlines() if line in titles] == titles
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs /dev/stdin")
+def test_a_transcript_can_be_piped_in(project):
+    session = Session()
+    session.call("Bash", "12345")
+    piped = run(
+        "budget", "replay", "/dev/stdin", "--json", input=b"".join(session.lines()).decode()
+    )
+    assert json.loads(piped.stdout)["bytes_before"] == 5

@@ -2,12 +2,22 @@
 
 import pytest
 
+from budgetlint.core.output.tokens import CLAUDE
 from tests.enforce.replay.replaying import log, numbered, replay_json
 from tests.enforce.replay.sessions import Session
 from tests.support import agent, run, write
 
 CLAUDE_CODE = ("--runtime", "claude-code")
-SMALL = ("--set", "max_output_lines=10", "--set", "head_lines=2", "--set", "tail_lines=3")
+SMALL = (
+    "--runtime",
+    "abbyfile",
+    "--set",
+    "max_output_lines=10",
+    "--set",
+    "head_lines=2",
+    "--set",
+    "tail_lines=3",
+)
 TOTALS = [
     *("tool_results", "results_cut", "results_failed", "bytes_failed"),
     *("bytes_before", "bytes_after", "tokens_before", "tokens_after"),
@@ -42,7 +52,8 @@ def test_the_json_fields(project):
         one_call(project, "Bash", log(900, line450="ERROR: x")), *SMALL, "--suggest"
     )
     assert list(report) == [
-        *("runtime", "transcripts", "requests", "input_tokens", "corrupt_lines", "unknown_records"),
+        *("runtime", "transcripts", "sessions", "requests", "input_tokens", "output_tokens"),
+        *("input", "cache", "costliest", "advice", "corrupt_lines", "unknown_records"),
         *TOTALS,
         *("tools", "caps", "suggestion"),
     ]
@@ -76,10 +87,12 @@ def test_the_size_after_is_that_of_the_preview_and_nothing_is_saved(project, hom
     seen = preview(text, "Bash", *options)
     after = len(seen.encode())
     assert after < 2000
+    tokens = CLAUDE.count(text)
+    tokens_after = round(tokens * after / 10_001)
     assert [report[field] for field in TOTALS[:12]] == [
         *(1, 1, 0, 0),
-        *(10_001, after, 2501, -(-after // 4)),
-        *(20_002, 2 * after, 5002, 2 * -(-after // 4)),
+        *(10_001, after, tokens, tokens_after),
+        *(20_002, 2 * after, 2 * tokens, 2 * tokens_after),
     ]
     is_kept = "ERROR: in the middle" in seen
     assert is_kept == ("claude-code" in options)
@@ -92,7 +105,7 @@ def test_a_tool_gets_the_budget_of_its_name_in_the_runtime(project):
     session = Session()
     session.call("Bash", log(400))
     session.call("Read", log(500))
-    tools = replay_json(session.save(project / "s.jsonl"))["tools"]
+    tools = replay_json(session.save(project / "s.jsonl"), "-a", "a.md")["tools"]
     assert [(name, tool["results_cut"]) for name, tool in tools.items()] == [
         ("Read", 0),
         ("Bash", 1),

@@ -6,12 +6,13 @@ import textwrap
 
 import pytest
 
-from budgetlint.runtimes.registry import runtimes, runtimes_with
+from budgetlint.runtimes.registry import runtimes
 from tests.enforce.replay.replaying import log, numbered, replay_json
 from tests.enforce.replay.sessions import Session
 from tests.support import agent, run, write
 
-WITH_SETTINGS = [name for name in runtimes_with("suggestion") if runtimes()[name].scopes]
+ABBYFILE = ("--suggest", "--runtime", "abbyfile")
+WITH_SETTINGS = [name for name, runtime in runtimes().items() if runtime.savings.files]
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def check_pasted(suggestion, transcript, *options):
 def test_abbyfile_gets_per_tool_values_for_the_tools_of_its_agent(project, transcript, line_cap):
     own = f"  max_output_lines: {line_cap}\n  head_lines: 10\n  tail_lines: 10\n"
     write(project, {"a.md": agent(f"context_budget:\n{own}", tools="Read, Bash, Edit")})
-    suggestion = replay_json(transcript, "--suggest")["suggestion"]
+    suggestion = replay_json(transcript, *ABBYFILE)["suggestion"]
     assert [line for line in suggestion["text"].split("\n") if line.endswith(":")] == [
         "context_budget:",
         "  per_tool:",
@@ -52,14 +53,14 @@ def test_abbyfile_gets_per_tool_values_for_the_tools_of_its_agent(project, trans
     assert "second call before an edit" in suggestion["advice"]
     assert suggestion["text"].count("on_overflow: spill") == 2
     write(project, {"a.md": agent(suggestion["text"] + own, tools="Read, Bash, Edit")})
-    check_pasted(suggestion, transcript)
+    check_pasted(suggestion, transcript, "--runtime", "abbyfile")
 
 
 def test_abbyfile_without_an_agent_gets_base_values(project, transcript):
-    suggestion = replay_json(transcript, "--suggest")["suggestion"]
+    suggestion = replay_json(transcript, *ABBYFILE)["suggestion"]
     block = textwrap.indent(suggestion["text"], "  ")
     write(project, {"a.md": f"---\nname: a\nabbyfile:\n  tools: [Read]\n{block}---\nWork.\n"})
-    check_pasted(suggestion, transcript)
+    check_pasted(suggestion, transcript, "--runtime", "abbyfile")
 
 
 def test_claude_code_gets_limits_for_the_tools_that_the_hook_covers(project, transcript):
@@ -94,7 +95,7 @@ def test_the_cap_is_the_smallest_within_bounds_that_cuts_one_result_in_ten(proje
     session = Session()
     for size in sizes:
         session.call("Bash", "x" * size)
-    suggestion = replay_json(session.save(project / "s.jsonl"), "--suggest")["suggestion"]
+    suggestion = replay_json(session.save(project / "s.jsonl"), *ABBYFILE)["suggestion"]
     assert f"max_output_bytes: {cap}\n" in suggestion["text"] if cap else suggestion is None
 
 
@@ -139,7 +140,7 @@ def test_abbyfile_keeps_the_verdict_of_logs_with_longer_lines_than_most(project)
     for _ in range(30):
         session.call("Bash", "ok\n" * 300)
     session.call("Bash", f"{'step':.<149}\n" * 100 + "1 failed\n")
-    suggestion = replay_json(session.save(project / "s.jsonl"), "--suggest")["suggestion"]
+    suggestion = replay_json(session.save(project / "s.jsonl"), *ABBYFILE)["suggestion"]
     assert (suggestion["results_cut"], suggestion["last_lines_lost"]) == (1, 0)
     assert suggestion["commands"] == []
     assert replay_json("s.jsonl", "--set", "max_output_bytes=4KB")["last_lines_lost"] == 1

@@ -1,7 +1,7 @@
 """The records of a transcript, with only the fields that we read.
 
 msgspec passes over every other field without building it. That is most of a file: `toolUseResult`
-repeats each output, and `progress` records hold copies of a sub-agent's messages.
+repeats each output.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from budgetlint.core.transcripts import Skipped, typed_records
+from budgetlint.core.transcripts import Count, Skipped, typed_records
 
 KNOWN_TYPES = frozenset(
     {
@@ -27,6 +27,24 @@ KNOWN_TYPES = frozenset(
         "custom-title",
         "last-prompt",
         "tag",
+        "agent-color",
+        "agent-name",
+        "agent-setting",
+        "api-request",
+        "api-request-blob",
+        "api-request-route",
+        "api-request-shape",
+        "atis-latch",
+        "attribution-snapshot",
+        "bridge-session",
+        "call-started",
+        "cost-state",
+        "file-history-delta",
+        "mode",
+        "permission-mode",
+        "pr-link",
+        "tools-used",
+        "worktree-state",
     }
 )
 
@@ -51,15 +69,28 @@ class Block(msgspec.Struct, gc=False):
         texts = (part.get("text") for part in parts if isinstance(part, dict))
         return "\n".join(text for text in texts if isinstance(text, str))
 
+    def images(self) -> int:
+        parts = self.content if isinstance(self.content, list) else ()
+        return sum(isinstance(part, dict) and part.get("type") == "image" for part in parts)
+
     def arguments(self) -> str:
         """A call's input, as JSON."""
         return bytes(self.input).decode(errors="replace")
 
 
+class CacheWrites(msgspec.Struct, gc=False):
+    ephemeral_1h_input_tokens: Count | None = None
+
+
 class Usage(msgspec.Struct, gc=False):
-    input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
-    cache_read_input_tokens: int | None = None
+    input_tokens: Count | None = None
+    cache_creation_input_tokens: Count | None = None
+    cache_read_input_tokens: Count | None = None
+    cache_creation: CacheWrites | None = None
+    output_tokens: Count | None = None
+    iterations: "list[Usage] | None" = None
+    """Each pass over the context. The figures above are sums over those of type `message`."""
+    type: str = "message"
 
     def context_tokens(self) -> int:
         return (
@@ -111,6 +142,13 @@ class Compaction(msgspec.Struct, rename="camel", gc=False):
         return self.preserved_messages or self.preserved_segment
 
 
+class Progress(msgspec.Struct, rename="camel", gc=False):
+    """Older versions report each message of a sub-agent here, and some record it nowhere else."""
+
+    message: "Record | str | None" = None
+    agent_id: str | None = None
+
+
 class Record(msgspec.Struct, rename="camel", gc=False):
     type: str
     subtype: str | None = None
@@ -121,6 +159,15 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     agent_id: str | None = None
     message: Message | None = None
     compact_metadata: Compaction | None = None
+    timestamp: str | float | None = None
+    cwd: str | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    attachment: msgspec.Raw = msgspec.Raw(b"")
+    rendered: msgspec.Raw = msgspec.Raw(b"")
+    """An attachment as the model got it."""
+    data: Progress | str | None = None
+    parent_call: str | None = msgspec.field(default=None, name="parentToolUseID")
 
     def writer(self) -> str | None:
         """The sub-agent that wrote the record; None for the main thread."""

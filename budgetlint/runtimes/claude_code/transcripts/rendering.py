@@ -1,9 +1,8 @@
 """Takes off what Claude Code puts around a tool's output, which a hook never sees."""
 
-import json
 import re
 
-from budgetlint.core.transcripts import UNREADABLE, ToolResult, Unwrapped, first_text
+from budgetlint.core.transcripts import Unwrapped
 
 SAVED_PREVIEW = "<persisted-output>"
 """How a result starts where Claude Code saved the output, and gave the model only its start."""
@@ -11,7 +10,6 @@ _LINE_NUMBER = re.compile(r"\n *[0-9]+[→\t]")
 _REMINDER = "\n\n<system-reminder>\n"
 _SEARCH_HEADER = re.compile(r"Found [0-9]+ files?\b.*\n")
 _SEARCH_FOOTER = re.compile(r"\[Showing results with|\(Results are truncated|Found [0-9]+ total")
-_SUBJECT_KEYS = ("command", "file_path", "pattern", "url", "query", "description", "task_id")
 
 
 def unwrap(tool: str, rendered: str) -> Unwrapped:
@@ -29,13 +27,6 @@ def unwrap(tool: str, rendered: str) -> Unwrapped:
         content, lines = _LINE_NUMBER.subn("\n", "\n" + text)
         return Unwrapped(content[1:], frame_bytes, (_size(text) - _size(content[1:])) / lines)
     return Unwrapped(text, frame_bytes)
-
-
-def subject(result: ToolResult) -> str:
-    try:
-        return first_text(json.loads(bytes(result.arguments)), _SUBJECT_KEYS)
-    except UNREADABLE:
-        return ""
 
 
 def _size(text: str) -> int:

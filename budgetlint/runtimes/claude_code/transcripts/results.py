@@ -1,143 +1,228 @@
-"""The tool results of a session's file, and the requests that carried them."""
+"""The requests and tool results of a session's file."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from budgetlint.core.budget import Budget
-from budgetlint.core.output.shaping import Shaper
+from budgetlint.core.transcript_files import file_lines, json_lines_under
 from budgetlint.core.transcripts import (
     START,
     UNKNOWN_TOOL,
+    UNREADABLE,
     ChatMessage,
-    Ledger,
+    Location,
+    Request,
     Skipped,
+    StartPart,
     ToolResult,
     Transcript,
     Unwrapped,
+    decoded,
+    is_within,
+    loose_record,
+    opening_records,
+    seconds_of,
 )
-from budgetlint.runtimes.claude_code.shaper import ClaudeCodeShaper
+from budgetlint.core.workspace import Workspace
+from budgetlint.runtimes.claude_code.places import user_folder
+from budgetlint.runtimes.claude_code.transcripts.attachments import read_attachment
 from budgetlint.runtimes.claude_code.transcripts.chat import live_conversation
 from budgetlint.runtimes.claude_code.transcripts.records import (
     KNOWN_TYPES,
     Block,
     Message,
-    Preserved,
+    Progress,
+    Record,
+    Usage,
     read_records,
 )
-from budgetlint.runtimes.claude_code.transcripts.rendering import SAVED_PREVIEW, subject, unwrap
+from budgetlint.runtimes.claude_code.transcripts.rendering import SAVED_PREVIEW, unwrap
 
 _REMEMBERED_IDS = 50_000  # far more records than one context window holds
 _UNKNOWN_CALL = Block(name=UNKNOWN_TOOL)
+_LONGEST_FOLDER_NAME = 200  # a longer one is cut, and gets a hash
+_TYPED_COMMAND = re.compile(r"<command-name>/?([^<\s]+)</command-name>")
 
 
 class SessionFile(Transcript):
     runtime = "claude-code"
-    location = "~/.claude/projects"
-    implies_runtime = False  # Abbyfile's agents run in Claude Code, and leave these files too
+    home = "~/.claude/projects"
 
-    def __init__(self, ledger: Ledger) -> None:
-        super().__init__(ledger)
-        self._response_at: dict[str | None, int] = {}
+    def __init__(self) -> None:
+        super().__init__()
+        self._request_at: dict[str | None, int] = {}
         """By the id of a record, a message or a result."""
         self._caller_of: dict[str | None, int] = {}
         """By the id of a record that holds results."""
-        self._input_tokens: dict[int, int] = {}
+        self._latest: dict[str, int] = {}
+        """By the sub-agent's id."""
+        self._calls: dict[str | None, tuple[Block, int]] = {}
+        self._agent_type = ""
+
+    @staticmethod
+    def find(workspace: Workspace, project: Path | None) -> Iterator[Location]:
+        projects = Path(user_folder(workspace.environ), "projects")
+        name = re.sub("[^A-Za-z0-9]", "-", str(project or ""))
+        for folder in sorted(projects.glob(f"{name[:_LONGEST_FOLDER_NAME]}*")):
+            for path in json_lines_under(folder):
+                # `/work/shop-2` and `/work/shop/2` have the same folder, so the records decide.
+                records = opening_records(file_lines(path)) if project else ()
+                cwd = next((record["cwd"] for record in records if "cwd" in record), None)
+                if is_within(cwd, project) or (cwd is None and folder.name == name):
+                    yield Location(path)
 
     @staticmethod
     def recognises(record: Mapping[str, Any]) -> bool:
         return str(record.get("type")) in KNOWN_TYPES
 
+    @staticmethod
+    def companion_folder(path: Path) -> Path:
+        return path.parent / path.stem / "subagents"
+
+    def lines(self, location: Location) -> Iterable[bytes]:
+        if location.path.name.startswith("agent-"):
+            with suppress(OSError, *UNREADABLE):
+                about = loose_record(location.path.with_suffix(".meta.json").read_bytes())
+                self._agent_type = str(about.get("agentType") or "")
+        return super().lines(location)
+
     def results(self, lines: Iterable[bytes]) -> Iterator[ToolResult]:
-        # This loop sees every record, so it calls out only for what is rare.
-        response_at, is_new = self._response_at, self.ledger.is_new
-        latest: dict[str | None, int] = {}
-        calls: dict[str, tuple[Block, int]] = {}
-        for line, record in read_records(lines, self.ledger.skipped):
-            response = response_at.get(record.parent_uuid)
-            if record.compact_metadata and (preserved := record.compact_metadata.preserved()):
-                response = latest[record.writer()] = self._compact(preserved)
-            elif response is None:
-                writer = record.writer()
+        # This loop sees every record, so it calls out only for those that hold text.
+        request_at, latest = self._request_at, self._latest
+        for line, record in read_records(lines, self.skipped):
+            agent = (record.agent_id or "sidechain") if record.is_sidechain else ""
+            at = request_at.get(record.parent_uuid)
+            if record.subtype == "compact_boundary":
+                at = latest[agent] = self._compact(record, latest.get(agent, START))
+            elif at is None:
                 # A parent on a corrupt line is unknown; it is nearly always the record before.
-                response = latest[writer] = (
-                    START if record.starts_afresh() else latest.get(writer, START)
-                )
-            if message := record.message:
-                blocks = message.content if isinstance(message.content, list) else ()
+                at = latest[agent] = START if record.starts_afresh() else latest.get(agent, START)
+            if record.message:
                 if record.type == "assistant":
-                    response = latest[record.writer()] = self._respond(message, response)
-                    for block in blocks:
-                        if block.type == "tool_use":
-                            calls[block.id] = block, response
+                    at = latest[agent] = self._respond(record, record.message, at, agent)
                 elif record.type == "user":
-                    for block in blocks:
-                        if block.type == "tool_result" and block.tool_use_id not in response_at:
-                            call, caller = calls.pop(block.tool_use_id, (_UNKNOWN_CALL, response))
-                            if block.tool_use_id:
-                                response_at[block.tool_use_id] = caller
-                            self._caller_of[record.uuid] = caller
-                            text, failed = block.result_text(), bool(block.is_error)
-                            copy, saved = (
-                                not is_new(block.tool_use_id),
-                                text.startswith(SAVED_PREVIEW),
-                            )
-                            yield ToolResult(
-                                call.name, call.input, text, failed, line, caller, copy, saved
-                            )
+                    yield from self._receive(record, record.message, at, line)
+            elif record.attachment:
+                self._attach(record, at)
+            elif isinstance(record.data, Progress) and isinstance(record.data.message, Record):
+                reporter = record.data.agent_id or record.parent_call or "sidechain"
+                yield from self._follow(record.data.message, reporter, record.parent_call, line)
             if record.uuid:
-                response_at[record.uuid] = response
-            if len(response_at) > 2 * _REMEMBERED_IDS:
-                self._forget_oldest()
+                request_at[record.uuid] = at
+                if len(request_at) > 2 * _REMEMBERED_IDS:
+                    self._forget_oldest()
 
-    def _respond(self, message: Message, parent: int) -> int:
-        response = self._response_at.get(message.id) if message.id else None
-        if response is None:
+    def _follow(
+        self, record: Record, agent: str, call_id: str | None, line: int
+    ) -> Iterator[ToolResult]:
+        """Read a sub-agent's message that stands inside a `progress` record."""
+        if agent not in self._latest and call_id in self._calls:
+            arguments = decoded(self._calls[call_id][0].input)
+            if isinstance(arguments, dict) and isinstance(arguments.get("subagent_type"), str):
+                self.agent_names[agent] = arguments["subagent_type"]
+        at = self._latest.setdefault(agent, START)
+        if record.message and record.type == "assistant":
+            self._latest[agent] = self._respond(record, record.message, at, agent)
+        elif record.message and record.type == "user":
+            yield from self._receive(record, record.message, at, line)
+
+    def _respond(self, record: Record, message: Message, parent: int, agent: str) -> int:
+        at = self._request_at.get(message.id) if message.id else None
+        if at is None:
             # Claude Code writes its own notices, such as API errors, as the model's messages.
-            is_request = message.model != "<synthetic>" and self.ledger.is_new(message.id)
-            self.ledger.requests += is_request
-            response = self.context.add(parent, is_request)
+            is_request = message.model != "<synthetic>"
+            model = (message.model or "claude") if is_request else ""
+            time = seconds_of(record.timestamp)
+            at = self.add_request(Request(parent, message.id, None, is_request, time, model, agent))
             if message.id:
-                self._response_at[message.id] = response
-        # Behind some gateways the first records hold a placeholder, so the last figure counts.
-        tokens = message.usage.context_tokens() if message.usage else 0
-        if tokens and self.context.is_request[response]:
-            self.ledger.input_tokens += tokens - self._input_tokens.get(response, 0)
-            self._input_tokens[response] = tokens
-        return response
+                self._request_at[message.id] = at
+            self.folder = self.folder or record.cwd or ""
+            if self._agent_type:
+                self.agent_names[agent] = self._agent_type
+        request = self.requests[at]
+        if message.usage:
+            _note_usage(message.usage, request)
+        for block in message.blocks():
+            if block.type == "tool_use":
+                self._calls[block.id] = block, at
+            elif block.type == "text":
+                request.answer += self.estimator.count(block.text)
+            elif block.type.endswith("thinking"):
+                request.has_thinking = True
+        return at
 
-    def _compact(self, preserved: Preserved) -> int:
-        uuids = preserved.among(self._response_at)
-        callers = {self._caller_of[uuid] for uuid in uuids if uuid in self._caller_of}
-        root = self.context.compact(callers)
+    def _receive(
+        self, record: Record, message: Message, at: int, line: int
+    ) -> Iterator[ToolResult]:
+        for block in message.blocks():
+            if block.type == "text":
+                is_added = record.is_meta or record.is_compact_summary
+                self.add_text(at, block.text, is_prompt=not is_added)
+                self.used.update(StartPart("skill", n) for n in _TYPED_COMMAND.findall(block.text))
+            elif block.type == "tool_result" and block.tool_use_id not in self._request_at:
+                call, caller = self._calls.pop(block.tool_use_id, (_UNKNOWN_CALL, at))
+                if block.tool_use_id:
+                    self._request_at[block.tool_use_id] = caller
+                self._caller_of[record.uuid] = caller
+                text = block.result_text()
+                yield ToolResult(
+                    call.name,
+                    call.input,
+                    text,
+                    bool(block.is_error),
+                    line,
+                    caller,
+                    block.tool_use_id,
+                    text.startswith(SAVED_PREVIEW),
+                    0 if text is block.content else block.images(),
+                )
+
+    def _attach(self, record: Record, at: int) -> None:
+        attachment = read_attachment(record.attachment)
+        # What is attached before the first request belongs to the start.
+        if at != START and (record.rendered or attachment.is_sent()):
+            self.add_text(at, bytes(record.rendered or record.attachment), is_prompt=False)
+        if not record.is_sidechain:
+            for part, key, text in attachment.start_parts():
+                self.loaded.setdefault(part, {})[key] = text
+
+    def _compact(self, record: Record, last: int) -> int:
+        preserved = record.compact_metadata.preserved() if record.compact_metadata else None
+        uuids = preserved.among(self._request_at) if preserved else []
+        root = self.compact(last, {self._caller_of[u] for u in uuids if u in self._caller_of})
         # The next record may name a preserved one as its parent.
-        self._response_at.update(dict.fromkeys(uuids, root))
+        self._request_at.update(dict.fromkeys(uuids, root))
         return root
 
     def _forget_oldest(self) -> None:
-        for old in list(islice(self._response_at, _REMEMBERED_IDS)):
+        for old in list(islice(self._request_at, _REMEMBERED_IDS)):
             self._caller_of.pop(old, None)
-            self._input_tokens.pop(self._response_at.pop(old), None)
+            del self._request_at[old]
 
     @staticmethod
     def conversation(lines: Iterable[bytes], skipped: Skipped) -> list[ChatMessage]:
         return live_conversation(lines, skipped)
 
     @staticmethod
-    def subject(result: ToolResult) -> str:
-        return subject(result)
-
-    @staticmethod
     def unwrap(result: ToolResult) -> Unwrapped:
         return unwrap(result.tool, result.text)
 
-    @staticmethod
-    def own_shaper(budget: Budget, tool: str, model: str) -> Shaper:
-        """The hook's shaper alone, since Claude Code's own limits have been applied already."""
-        shaper = budget.shaper(tool)
-        return shaper.hook if isinstance(shaper, ClaudeCodeShaper) else shaper
 
-    @staticmethod
-    def companion_folder(path: Path) -> Path:
-        return path.parent / path.stem / "subagents"
+def _note_usage(usage: Usage, request: Request) -> None:
+    """Behind some gateways the first records hold a placeholder, so the last figures count."""
+    if not usage.context_tokens():
+        return
+    request.input = request.cached = request.written = request.written_for_hour = request.output = 0
+    passes = usage.iterations or ()
+    request.passes = max(len(passes), 1)
+    for each in (usage, *(other for other in passes if other.type != "message")):
+        written = each.cache_creation_input_tokens or 0
+        for_hour = each.cache_creation and each.cache_creation.ephemeral_1h_input_tokens
+        request.input += each.context_tokens()
+        request.cached += each.cache_read_input_tokens or 0
+        request.written += written
+        request.written_for_hour += min(for_hour or 0, written)
+        request.output += each.output_tokens or 0

@@ -3,13 +3,12 @@
 import json
 from collections.abc import Iterable
 
-from budgetlint.core.transcripts import ChatMessage, Skipped, chat_call
+from budgetlint.core.transcripts import ChatMessage, Skipped, chat_call, decoded
 from budgetlint.runtimes.codex.transcripts.records import (
     CALLS,
     OUTPUTS,
     Metadata,
     Payload,
-    decoded,
     read_records,
     texts_of,
 )

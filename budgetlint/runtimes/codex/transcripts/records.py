@@ -4,13 +4,12 @@ msgspec passes over every other field without building it, such as the copies of
 events hold for the screen. Until September 2025 an item was a record of its own, with no `payload`.
 """
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
 
-from budgetlint.core.transcripts import UNKNOWN_TOOL, UNREADABLE, Skipped, typed_records
+from budgetlint.core.transcripts import UNKNOWN_TOOL, Count, Skipped, typed_records
 
 CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call"})
 OUTPUTS = frozenset({"function_call_output", "custom_tool_call_output"})
@@ -33,8 +32,11 @@ _ABSENT = msgspec.Raw(b"")
 
 
 class Usage(msgspec.Struct, gc=False):
-    input_tokens: int = 0
+    input_tokens: Count = 0
     """With the cached ones."""
+    cached_input_tokens: Count = 0
+    cache_write_input_tokens: Count = 0
+    output_tokens: Count = 0
 
 
 class TokenCount(msgspec.Struct, gc=False):
@@ -60,6 +62,10 @@ class Payload(msgspec.Struct, gc=False):
     model: str | None = None
     thread_id: str | None = None
     forked_from_id: str | None = None
+    parent_thread_id: str | None = None
+    agent_role: str | None = None
+    source: Any = None
+    cwd: str | None = None
     response_id: str | None = None
     usage: Usage | None = None
     info: TokenCount | None = None
@@ -83,6 +89,7 @@ class Metadata(msgspec.Struct, gc=False):
 
 
 class Record(Payload):
+    timestamp: str | None = None
     payload: Payload | None = None
     metadata: Metadata | None = None
 
@@ -106,11 +113,3 @@ def texts_of(content: object) -> list[str]:
         return [content] if isinstance(content, str) else []
     texts = (part.get("text") for part in content if isinstance(part, dict))
     return [text for text in texts if isinstance(text, str)]
-
-
-def decoded(raw: msgspec.Raw | str) -> Any:
-    """None if it is absent, or is not JSON."""
-    try:
-        return json.loads(raw if isinstance(raw, str) else bytes(raw))
-    except UNREADABLE:
-        return None

@@ -3,10 +3,10 @@
 import re
 import shlex
 
-from budgetlint.core.transcripts import ToolResult, Unwrapped, first_text
+from budgetlint.core.transcripts import ToolResult, Unwrapped, decoded, first_text
 from budgetlint.runtimes.codex.output.cuts import Limit, Text, cut, cut_parts
 from budgetlint.runtimes.codex.tools import SCRIPT, SHELL_NAMES
-from budgetlint.runtimes.codex.transcripts.records import Metadata, decoded, texts_of
+from budgetlint.runtimes.codex.transcripts.records import Metadata, texts_of
 
 SHELL_TOOLS = frozenset({*SHELL_NAMES, "write_stdin", "local_shell", "container.exec"})
 SCRIPT_TOOLS = frozenset({SCRIPT, "wait"})
@@ -29,6 +29,7 @@ _WARNING = re.compile(
 # With room for the header of an MCP result, which older versions did not have.
 _MARKER = re.compile(r"…[0-9]+ (?:tokens|chars) truncated….{0,40}", re.DOTALL)
 _DROPPED_PARTS = re.compile(r"\[omitted [0-9]+ text items \.\.\.\]\Z")
+_PATCH_SIGNS = (" ", "-"), ("+",)
 _SUBJECT_KEYS = ("cmd", "command", "path", "query", "url")
 
 
@@ -73,6 +74,13 @@ def unwrap(tool: str, sent: str) -> Unwrapped:
     if dropped := _DROPPED_PARTS.search(text, max(len(text) - 50, 0)):
         text = text[: dropped.start()]
     return Unwrapped(_MARKER.sub("", text), frame_bytes)
+
+
+def patch_texts(result: ToolResult) -> tuple[str, str]:
+    """The lines that a call of `apply_patch` quotes, and those that it adds."""
+    lines = subject(result).split("\n")
+    old, new = ([line[1:] for line in lines if line.startswith(signs)] for signs in _PATCH_SIGNS)
+    return "\n".join(old), "\n".join(new)
 
 
 def subject(result: ToolResult) -> str:

@@ -4,21 +4,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from budgetlint.core.transcripts import Ledger, Skipped
+from budgetlint.core.transcripts import Skipped
 from budgetlint.runtimes.claude_code.transcripts import results
 from budgetlint.runtimes.claude_code.transcripts.results import SessionFile
+from tests.enforce.replay.replaying import later_requests, usage_in
 from tests.enforce.replay.sessions import Session, use
 
 
-def weights(lines, ledger=None):
-    transcript = SessionFile(ledger or Ledger())
-    found = list(transcript.results(lines))
-    later = transcript.context.later_requests()
-    return [(result.text, later[result.response]) for result in found]
+def weights(lines):
+    return later_requests(SessionFile, lines)
 
 
 def test_a_response_of_several_records_is_one_request_and_carries_all_parallel_results():
-    session, ledger = Session(), Ledger()
+    session = Session()
     session.prompt()
     first, second = session.respond(use("a", "Bash"), use("b", "Read"))
     session.last = second
@@ -26,8 +24,8 @@ def test_a_response_of_several_records_is_one_request_and_carries_all_parallel_r
     session.last = first
     session.result("a", "A")
     session.respond({"type": "text", "text": "so"}, use("never answered", "Bash"))
-    assert weights(session.lines(), ledger) == [("B", 1), ("A", 1)]
-    assert (ledger.requests, ledger.input_tokens) == (2, 2000)
+    assert weights(session.lines()) == [("B", 1), ("A", 1)]
+    assert usage_in(SessionFile, session.lines()) == (2, 2000)
 
 
 def test_results_are_paired_with_calls_by_id():
@@ -35,7 +33,7 @@ def test_results_are_paired_with_calls_by_id():
     session.respond(use("a", "Bash"), use("b", "Read"))
     for call_id in "bca":
         session.result(call_id, "")
-    found = SessionFile(Ledger()).results(session.lines())
+    found = SessionFile().results(session.lines())
     assert [(r.tool, r.line) for r in found] == [("Read", 3), ("(unknown)", 4), ("Bash", 5)]
 
 
@@ -111,12 +109,10 @@ def test_weights_are_those_of_a_simulated_context(steps):
 
 @pytest.mark.parametrize(("figures", "counted"), [((0, 5000), 5000), ((1, 5000, 0), 5000)])
 def test_the_last_usage_of_a_response_that_is_no_placeholder_counts(figures, counted):
-    session, ledger = Session(), Ledger()
+    session = Session()
     for tokens in figures:
         session.add("assistant", message={"id": "m", "usage": {"input_tokens": tokens}})
-    for _ in ("the file", "a copy"):
-        weights(session.lines(), ledger)
-    assert (ledger.requests, ledger.input_tokens) == (1, counted)
+    assert usage_in(SessionFile, session.lines()) == (1, counted)
 
 
 @pytest.mark.parametrize("form", ["preservedMessages", "preservedSegment"])

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from budgetlint.core.transcripts import Ledger, Skipped
+from budgetlint.core.transcripts import Skipped
 from budgetlint.runtimes.codex.transcripts import TRANSCRIPT
-from tests.enforce.replay.replaying import log, replay_json
+from tests.enforce.replay.replaying import later_requests, log, replay_json, usage_in
 from tests.enforce.replay.rollouts import Rollout, parts, shell_result
 from tests.enforce.replay.sessions import Session
 from tests.support import run, write
@@ -22,13 +22,6 @@ TEXT = log(400, line200="ERROR: in the middle")
 def preview(text, tool, model, *options):
     chosen = ("--runtime", "codex", "--set", f"model={model}", "--tool", tool)
     return run("budget", "preview", "-q", *chosen, *options, input=text).stdout
-
-
-def weights(lines, ledger=None):
-    transcript = TRANSCRIPT(ledger or Ledger())
-    found = list(transcript.results(lines))
-    later = transcript.context.later_requests()
-    return {result.text: later[result.response] for result in found}
 
 
 @pytest.mark.parametrize(("usage", "tokens"), [("records", 3000), ("events", 3000), ("bare", 0)])
@@ -133,9 +126,8 @@ def test_weights_are_those_of_a_simulated_context(steps, usage):
             else:
                 ids[str(number)] = rollout.call("shell", str(number))
                 context, expected[str(number)] = [*context, str(number)], 0
-    ledger = Ledger()
-    assert weights(rollout.lines(), ledger) == expected
-    assert (ledger.requests, ledger.input_tokens) == (rollout.requests, 1000 * rollout.requests)
+    assert dict(later_requests(TRANSCRIPT, rollout.lines())) == expected
+    assert usage_in(TRANSCRIPT, rollout.lines()) == (rollout.requests, 1000 * rollout.requests)
 
 
 @pytest.mark.parametrize("order", ["ab", "ba"])
@@ -183,7 +175,7 @@ def mixed(project):
         (("--set", "bash.maxBytes=2KB"), "claude-code", 2),
         (("--set", "max_output_bytes=2KB"), "abbyfile", 2),
         (("--runtime", "opencode", "--set", "tool_output.max_bytes=2000"), "opencode", 4),
-        (("--focus", "--max", "2KB"), "abbyfile", 4),
+        (("--focus", "--max", "2KB"), "codex", 4),
     ],
 )
 def test_a_mixed_folder_goes_under_one_budget_which_may_spare_failures(
@@ -204,11 +196,7 @@ def test_focus_shows_the_evidence_that_codex_and_fit_lose(mixed):
 def test_what_is_not_read_is_named(project, mixed):
     write(project, {"all/history.jsonl": '{"text": "hi"}\n', "all/old.jsonl.zst": b"\x28\xb5"})
     notes = run("budget", "replay", mixed).stderr
-    assert "from Claude Code and Codex; --runtime" in notes
-    assert "found no transcript of Claude Code or Codex in all/history.jsonl" in notes.replace(
-        "\\", "/"
-    )
-    assert "cannot read 1 compressed file" in notes
+    assert "history.jsonl and 1 other file, of unknown format" in notes
 
 
 def test_the_conversation_is_what_a_compaction_left_and_what_followed(project):

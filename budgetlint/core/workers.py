@@ -43,3 +43,7 @@ def _end_with_parent() -> None:
 
 def _run(task: Any) -> Any:
     return _work[0](task)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

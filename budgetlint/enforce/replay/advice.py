@@ -1,0 +1,294 @@
+"""Turns simulated savings into ranked advice. Most candidates are not good enough to be shown."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from budgetlint.core.budget import Budget, Selection
+from budgetlint.core.errors import BudgetError
+from budgetlint.core.savings import CompactionSetting, PartKind, Suggestion, UnusedSetting
+from budgetlint.core.syntax.source import display_path
+from budgetlint.core.transcripts import StartPart
+from budgetlint.core.wording import count
+from budgetlint.enforce.replay.measure import Replay
+from budgetlint.enforce.replay.simulation import Saving, Simulation, Usage
+from budgetlint.enforce.replay.suggest import commands_for, is_lower, suggest_value
+from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes
+
+FEWEST_SESSIONS = 5
+SMALLEST_SHARE = 0.005
+_NEARLY_AS_GOOD = 0.85
+_SMALLEST_INSTRUCTIONS = 2000
+"""In tokens. Halving a smaller file is not worth the work."""
+_INSTRUCTION_FILES = 3
+_NAMES_SHOWN = 8
+
+
+class Trial(NamedTuple):
+    """Suggested limits on output, and the same transcripts replayed under them."""
+
+    suggestion: Suggestion
+    commands: Sequence[str]
+    replay: Replay
+
+
+class Advice(NamedTuple):
+    runtime: str
+    title: str
+    field: str
+    value: object
+    saving: Saving
+    evidence: str
+    risk: str
+    risk_share: float | None
+    edit: str
+    """What to do, in a sentence."""
+    text: str = ""
+    """The settings to paste."""
+    commands: Sequence[str] = ()
+
+
+def advise(measured: Replay, trial: Trial | None, runtime: str, folder: Path) -> list[Advice]:
+    """The changes that are worth making, the largest saving first. `runtime` is the trial's."""
+    candidates = [_on_output(trial, measured, runtime)] if trial else []
+    for name, simulation in measured.simulations.items():
+        budget = open_budget(Selection(folder, runtime=name, needs_agent=False))
+        candidates += _Adviser(simulation, budget).candidates()
+    least = SMALLEST_SHARE * measured.account.cost
+    sound = (
+        each for each in candidates if _is_sound(each.saving) and each.saving.cost >= least > 0
+    )
+    return sorted(sound, key=lambda each: -each.saving.cost)
+
+
+def _is_sound(saving: Saving) -> bool:
+    return saving.stress_cost > 0 and saving.sessions >= FEWEST_SESSIONS
+
+
+def _on_output(trial: Trial, measured: Replay, runtime: str) -> Advice:
+    saving, totals = trial.replay.cuts, trial.replay.overall().totals
+    if not any(each.assignments for each in measured.plan.budgets.values()):
+        now = measured.cuts  # what today's settings save already
+        cost, stress_cost = saving.cost - now.cost, saving.stress_cost - now.stress_cost
+        saving = Saving(cost, stress_cost, saving.sessions)
+    values = dict(each.rsplit("=", 1) for each in trial.suggestion.assignments)
+    typed = {field: _as_json_value(text) for field, text in values.items()}
+    field = next(iter(typed))
+    return Advice(
+        runtime,
+        "Cut large tool results",
+        field.split(".")[0] if len(typed) > 1 else field,
+        typed if len(typed) > 1 else typed[field],
+        saving,
+        f"These limits cut {totals.results_cut:,} of {count(totals.tool_results, 'result')}, in "
+        f"{count(saving.sessions, 'session')}. The saving pays for fetching one in six again.",
+        f"The cuts hide {count(totals.error_lines_lost, 'error line')}.",
+        totals.results_cut / (totals.tool_results or 1),
+        trial.suggestion.advice,
+        trial.suggestion.text,
+        trial.commands,
+    )
+
+
+def _as_json_value(text: str) -> object:
+    return int(text) if text.isdigit() else {"true": True, "false": False}.get(text, text)
+
+
+class _Adviser:
+    """Proposes changes to one runtime's settings."""
+
+    def __init__(self, simulation: Simulation, budget: Budget) -> None:
+        self._simulation, self._budget = simulation, budget
+        self._savings = runtimes()[budget.runtime].savings
+        self._usage = sorted(simulation.usage, key=lambda each: each.time)
+        self._add_what_the_project_loads()
+
+    def candidates(self) -> Iterator[Advice]:
+        if self._savings.compaction:
+            yield from self._on_compaction(self._savings.compaction)
+        if self._savings.cache_lifetime:
+            yield from self._on_cache_lifetime(self._savings.cache_lifetime)
+        for setting in self._savings.unused:
+            yield from self._on_unused(setting)
+        yield from self._on_instructions()
+
+    def _saved_as(self, suggestion: Suggestion) -> tuple[str, str, Sequence[str]]:
+        commands = commands_for(suggestion, self._budget, self._budget.selection)
+        return suggestion.advice, suggestion.text, commands
+
+    def _on_compaction(self, setting: CompactionSetting) -> Iterator[Advice]:
+        """Of the points that save nearly as much as the best, the latest drops the least text."""
+        simulation = self._simulation
+        sound = {point: each for point, each in simulation.compaction.items() if _is_sound(each)}
+        if not sound:
+            return
+        enough = _NEARLY_AS_GOOD * max(each.stress_cost for each in sound.values())
+        point = max(point for point, each in sound.items() if each.stress_cost >= enough)
+        value = round(point / setting.window, 2) if setting.window else point + setting.margin
+        provider, _, model = max(simulation.models, key=simulation.models.__getitem__).partition(
+            "/"
+        )
+        keys = [key.format(provider=provider, model=model) for key in setting.field.split(".")]
+        if not is_lower(self._budget, ".".join(keys), value):
+            return
+        saving, edits, by_hand = sound[point], simulation.edits, "{" in setting.field
+        risk = "A summary can lose decisions, which is not measured here."
+        if edits:
+            risk = (
+                f"{saving.harmed:,} of {count(edits, 'edit')} ({saving.harmed / edits:.0%}) quoted "
+                f"text that a compaction would have dropped. {risk}"
+            )
+        yield Advice(
+            self._budget.runtime,
+            f"Compact the context at {point:,} tokens",
+            ".".join(keys),
+            value,
+            saving,
+            f"The context grew past that size in {count(saving.sessions, 'session')}. The saving "
+            f"pays for {count(saving.events, 'compaction')}: the summary that replaces the "
+            "conversation, a new cache, and reading files again.",
+            risk,
+            saving.harmed / edits if edits else None,
+            *self._saved_as(
+                suggest_value(self._budget, keys, value, setting.remark, by_hand=by_hand)
+            ),
+        )
+
+    def _on_cache_lifetime(self, field: str) -> Iterator[Advice]:
+        value, saving = max(self._simulation.cache_lifetime.items(), key=lambda each: each[1].cost)
+        setting = self._budget.settings().get(field)
+        if setting and setting.value == value:
+            return
+        sessions, pauses = count(saving.sessions, "session"), count(saving.events, "pause")
+        if value == "1h":
+            title = "Keep the prompt cache for one hour"
+            evidence = (
+                f"In {sessions}, the five-minute cache expired during {pauses} of under an hour. "
+                "The saving pays for the higher price of writing to a one-hour cache."
+            )
+        else:
+            title = "Keep the prompt cache for five minutes"
+            evidence = (
+                f"{sessions} paid the higher price of a one-hour cache, which helped in {pauses}. "
+                "The saving pays for writing the cache again after those."
+            )
+        yield Advice(
+            self._budget.runtime,
+            title,
+            field,
+            value,
+            saving,
+            f"The provider charges less for text that is still in its cache. {evidence}",
+            "None for the work: the model sees the same text. The saving depends on your pauses.",
+            0.0,
+            *self._saved_as(suggest_value(self._budget, [field], value)),
+        )
+
+    def _on_unused(self, setting: UnusedSetting) -> Iterator[Advice]:
+        def fits(part: StartPart) -> bool:
+            return part.kind == setting.kind and bool(re.fullmatch(setting.names, part.name))
+
+        def unit(part: StartPart) -> str:
+            """A plugin's skills can only be turned off together."""
+            return part.name.partition(":")[0] if setting.by_hand else part.name
+
+        used = {unit(part) for part in self._simulation.used if fits(part)}
+        settings = self._budget.settings()
+        unused = [
+            part
+            for part, tokens in self._still_loaded(setting.kind).items()
+            if tokens and fits(part) and unit(part) not in used
+            if f"{setting.field}.{part.name}" not in settings
+        ]
+        if not unused:
+            return
+        names, saving = sorted(set(map(unit, unused))), self._saving_of(unused)
+        value = dict.fromkeys(names, setting.value_each) if setting.value_each else names
+        tokens = sum(map(self._still_loaded(setting.kind).__getitem__, unused))
+        half = len(self._usage) // 2
+        known = set().union(*(each.used for each in self._usage[:half]))
+        later = self._usage[half:]
+        surprised = sum(any(map(fits, each.used & each.loaded.keys() - known)) for each in later)
+        suggestion = suggest_value(self._budget, setting.field.split("."), value, by_hand=True)
+        yield Advice(
+            self._budget.runtime,
+            f"Stop loading {count(len(unused), f'unused {setting.noun}')}",
+            setting.field,
+            value,
+            saving,
+            f"{count(saving.sessions, 'session')} sent about {count(tokens, 'token')} for these "
+            f"with every request, and none used them: {_some(names)}.",
+            f"{setting.loses} Of the last {count(len(later), 'session')}, {surprised:,} used one "
+            "that the earlier sessions had never used.",
+            surprised / len(later),
+            *((setting.by_hand, "", ()) if setting.by_hand else self._saved_as(suggestion)),
+        )
+
+    def _on_instructions(self) -> Iterator[Advice]:
+        files = Counter(self._still_loaded("instructions")).most_common(_INSTRUCTION_FILES)
+        for part, tokens in files:
+            if tokens < _SMALLEST_INSTRUCTIONS:
+                continue
+            path, saving = display_path(Path(part.name)), self._saving_of([part], share=0.5)
+            yield Advice(
+                self._budget.runtime,
+                f"Shorten {path} to half its size",
+                path,
+                tokens // 2,
+                saving,
+                f"It has about {count(tokens, 'token')}, which {count(saving.sessions, 'session')} "
+                "sent with every request.",
+                "The model no longer sees what you remove. Transcripts cannot measure that.",
+                None,
+                f"Cut {path} to about {count(tokens // 2, 'token')}. Move what few tasks need into "
+                "a skill, or into a file that it points to.",
+            )
+
+    def _still_loaded(self, kind: PartKind) -> dict[StartPart, int]:
+        """The parts of one kind that the latest session with any of them loaded."""
+        for usage in reversed(self._usage):
+            if parts := {part: n for part, n in usage.loaded.items() if part.kind == kind}:
+                return parts
+        return {}
+
+    def _saving_of(self, parts: Sequence[StartPart], share: float = 1) -> Saving:
+        saving = Saving()
+        for usage in self._usage:
+            if tokens := share * sum(usage.loaded.get(part, 0) for part in parts):
+                saving.add(tokens * usage.start_price, tokens * usage.stress_price)
+        return saving
+
+    def _add_what_the_project_loads(self) -> None:
+        """Where a session of this project does not record its start, today's files stand in."""
+        if not any(usage.is_of_project for usage in self._usage):
+            return
+        today: Counter[StartPart] = Counter()
+        try:
+            loaded = handshake_of(self._budget).loaded
+        except (BudgetError, OSError):
+            return  # the linter reports what is wrong with those files
+        for text in loaded:
+            if text.path and text.role == "skill listing":
+                is_skill = text.path.name == "SKILL.md"
+                name = text.path.parent.name if is_skill else text.path.stem
+                if text.path.is_relative_to(self._budget.folder):
+                    today[StartPart("skill", name)] += text.tokens
+            elif text.path and text.role.endswith(("instructions", "import", "rule")):
+                today[StartPart("instructions", str(text.path))] += text.tokens
+        self._usage = [_filled_in(usage, today.items()) for usage in self._usage]
+
+
+def _filled_in(usage: Usage, today: Iterable[tuple[StartPart, int]]) -> Usage:
+    if not usage.is_of_project:
+        return usage
+    recorded = {part.kind for part in usage.loaded}
+    missing = {part: tokens for part, tokens in today if part.kind not in recorded}
+    fits = sum(missing.values()) < usage.start_tokens  # else the files have grown since
+    return usage._replace(loaded=usage.loaded | missing) if fits else usage
+
+
+def _some(names: Sequence[str]) -> str:
+    rest = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
