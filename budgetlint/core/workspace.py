@@ -22,6 +22,15 @@ def absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.abspath(path))
 
 
+def up_to_root(folder: Path, is_root: Callable[[Path], bool]) -> list[Path]:
+    """Return the folder and its parents, up to the first root. Empty if there is no root.
+
+    Every search for a project's root uses this. Each runtime has its own idea of a root.
+    """
+    folders = [folder, *folder.parents]
+    return next((folders[: depth + 1] for depth, each in enumerate(folders) if is_root(each)), [])
+
+
 def read_file(location: str, inputs: Inputs) -> bytes:
     """A regular file's bytes, up to one more than MAX_BYTES. Raises OSError."""
     status = inputs.watch(location)
@@ -143,7 +152,21 @@ class Workspace:
 
     def repository_of(self, folder: Path) -> Path | None:
         """The nearest folder, from this one upwards, that has a `.git`."""
-        return next((up for up in (folder, *folder.parents) if self._kind(up / ".git")), None)
+        folders = self.repository_folders(folder)
+        return folders[-1] if folders else None
+
+    def repository_folders(self, folder: Path) -> list[Path]:
+        """The folders from this one up to its repository's root. Empty outside a repository."""
+        return up_to_root(folder, lambda each: bool(self._kind(each / ".git")))
+
+    def git_folder(self, root: Path) -> Path:
+        """A repository's git folder. In a worktree or a submodule, the file `.git` points to it."""
+        git = root / ".git"
+        try:
+            link = self.read(git).text if self.is_file(git) else git.name
+        except OSError:
+            return git
+        return absolute(root / link.removeprefix("gitdir:").strip().replace("\0", ""))
 
     def owner_and_mode(self, path: Path) -> tuple[int, int] | None:
         return self.inputs.ask(owner_and_mode, str(path))

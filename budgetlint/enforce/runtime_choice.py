@@ -118,8 +118,8 @@ def runtimes_in_use(selection: Selection, workspace: Workspace) -> Iterator[Sele
     """Yield a selection for each runtime that has files in the project. Agents do not count."""
     folder = absolute(selection.folder)
     root = workspace.repository_of(folder)
-    above = [path for path in folder.parents if root is None or path.is_relative_to(root)]
-    folders = [folder, *(path for path in above if path != workspace.home)]
+    above = workspace.repository_folders(folder)[1:] if root else folder.parents
+    folders = [folder, *(each for each in above if each != workspace.home)]
     for name, runtime in runtimes().items():
         if name == DEFAULT_RUNTIME:
             continue

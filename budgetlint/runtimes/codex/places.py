@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from budgetlint.core.workspace import Workspace, absolute
+from budgetlint.core.workspace import Workspace, absolute, up_to_root
 
 FOLDER = ".codex"
 CONFIG = "config.toml"
@@ -48,11 +48,11 @@ def project_folders(
     marks_root: Callable[[Path, Workspace], bool] = marks_config_root,
 ) -> list[Path]:
     """From the project's root down to `folder`. Without a root, only the folder itself."""
-    above = [folder, *folder.parents]
-    for depth, each in enumerate(above):
-        if any(marks_root(each / marker, workspace) for marker in markers if "\0" not in marker):
-            return above[depth::-1]
-    return [folder]
+    usable = [marker for marker in markers if "\0" not in marker]
+    folders = up_to_root(
+        folder, lambda up: any(marks_root(up / each, workspace) for each in usable)
+    )
+    return folders[::-1] or [folder]
 
 
 def repository_of(folder: Path, workspace: Workspace) -> Path | None:
@@ -60,7 +60,6 @@ def repository_of(folder: Path, workspace: Workspace) -> Path | None:
     root = project_folders(folder, [".git"], workspace)[0]
     if not workspace.is_file(root / ".git"):
         return root if workspace.is_file(root / ".git" / "HEAD") else None
-    link = workspace.read(root / ".git").text.removeprefix("gitdir:").strip()
-    linked = absolute(root / link.replace("\0", ""))
+    linked = workspace.git_folder(root)
     is_worktree = linked.parent.name == "worktrees" and workspace.is_file(linked / "gitdir")
     return linked.parent.parent.parent if is_worktree else None

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from budgetlint.core.handshake import Handshake, LoadedText
 from budgetlint.core.syntax.source import display_path
-from budgetlint.core.walk import repository_of
-from budgetlint.core.workspace import Workspace, absolute
+from budgetlint.core.workspace import Workspace, absolute, up_to_root
 from budgetlint.runtimes.gemini.budget import GeminiBudget
 from budgetlint.runtimes.gemini.javascript import WHITESPACE
 from budgetlint.runtimes.gemini.places import INSTRUCTIONS, real, user_folder
@@ -39,7 +38,9 @@ def handshake_of(budget: GeminiBudget) -> Handshake:
     for role, path in {real(path): (role, path) for role, path in reversed(found)}.values():
         if _may_read(path, budget) and (text := workspace.read(path).text.strip(WHITESPACE)):
             loaded.append(LoadedText(role, path, text))
-            imports = _Imports(workspace, _root_of(path.parent, markers, workspace), is_flat)
+            imports = _Imports(
+                workspace, _up_to_marker(path.parent, markers, workspace)[-1], is_flat
+            )
             imports.follow([path])
             loaded += imports.loaded()
             warnings += imports.warnings
@@ -70,21 +71,21 @@ def _project_folders(budget: GeminiBudget, markers: Sequence[str]) -> Iterator[P
             name = str(user.parent) + name[1:]
         start = absolute(budget.folder / name)
         if budget.workspace.children(start):
-            chain = [start, *start.parents]
-            yield from chain[: chain.index(_root_of(start, markers, budget.workspace)) + 1]
+            yield from _up_to_marker(start, markers, budget.workspace)
 
 
-def _root_of(folder: Path, markers: Sequence[str], workspace: Workspace) -> Path:
-    repository = repository_of(folder) if ".git" in markers else None
-    for each in (folder, *folder.parents):
-        if each == repository or not set(markers).isdisjoint(workspace.children(each)):
-            return each
-    return folder
+def _up_to_marker(start: Path, markers: Sequence[str], workspace: Workspace) -> list[Path]:
+    repository = workspace.repository_of(start) if ".git" in markers else None
+
+    def is_root(folder: Path) -> bool:
+        return folder == repository or not set(markers).isdisjoint(workspace.children(folder))
+
+    return up_to_root(start, is_root) or [start]
 
 
 def _may_read(path: Path, budget: GeminiBudget) -> bool:
     """Whether the file can be read. For a teammate's view, it must be inside the repository."""
-    top = repository_of(budget.folder) or budget.folder
+    top = budget.workspace.repository_of(budget.folder) or budget.folder
     is_outside = budget.workspace.repository_only and not absolute(path).is_relative_to(top)
     return not is_outside and budget.workspace.is_file(path)
 
