@@ -24,7 +24,7 @@ examples:
 `budget COMMAND --help` explains one command."""
 _TASKS = {
     "see what fills the context": ("show", "handshake", "replay", "diff"),
-    "choose and try limits": ("config", "preview", "schema", "history"),
+    "choose and try limits": ("config", "preview", "schema"),
     "cut long output, and keep what matters": ("hook", "run", "serve", "spill"),
 }
 """The modules of `cli/commands/`, by the task that they help with."""

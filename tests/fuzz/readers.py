@@ -4,7 +4,6 @@ import io
 import json
 from pathlib import Path
 
-from budgetlint.cli.chat_file import read_messages
 from budgetlint.core.budget import Selection
 from budgetlint.core.config import units
 from budgetlint.core.config.editing import remove_value, set_value
@@ -21,6 +20,7 @@ from budgetlint.lint.baseline import read_baseline, write_baseline
 from budgetlint.lint.file_checker import Request
 from budgetlint.lint.runner import check_source
 from budgetlint.runtimes.abbyfile.files.overrides import Overrides
+from budgetlint.runtimes.omnicore.history.chat_file import read_messages
 from budgetlint.runtimes.omnicore.history.reduction import reduce_history
 from budgetlint.runtimes.registry import (
     handshake_of,

@@ -13,5 +13,6 @@ RUNTIME = Runtime(
     "OmniCoreAgent",
     FILE_TYPES,
     flags=[_TOKENS],
+    commands=["history"],
     savings=Savings(output=Lazy("omnicore.suggestion:suggest")),
 )

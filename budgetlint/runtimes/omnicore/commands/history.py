@@ -36,16 +36,17 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from budgetlint.cli.chat_file import read_messages
-from budgetlint.cli.selection import add_selection, budget_for_command
+from budgetlint.core.command import OpenBudget
 from budgetlint.core.console import open_input, print_json, tell
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.wording import count, printable
+from budgetlint.runtimes.omnicore.history.chat_file import read_messages
 from budgetlint.runtimes.omnicore.history.cuts import CountedMessage, HistoryLayer, total_tokens
 from budgetlint.runtimes.omnicore.history.messages import Message, render, tool_calls
 from budgetlint.runtimes.omnicore.history.reduction import History, cut_history
 from budgetlint.runtimes.omnicore.settings import values_of
 
+BUDGET_OPTIONS = ("agent", "set", "counting")
 _SUMMARY_SECONDS = 60  # what the package allows a session's summary
 _EXCERPT = 48
 
@@ -60,11 +61,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a shell command that reads the older messages as JSON and prints their summary",
     )
     parser.add_argument("--json", action="store_true", help="print the reduced list and the report")
-    add_selection(parser, only="omnicore")
 
 
-def run(args: argparse.Namespace) -> int:
-    budget = budget_for_command(args, "omnicore")
+def run(args: argparse.Namespace, open_budget: OpenBudget) -> int:
+    budget = open_budget()
     if budget.runtime != "omnicore":
         raise UsageError("only OmniCoreAgent's history is modelled: leave out `--runtime`")
     summarize = partial(_summarize, args.summarize_with) if args.summarize_with else None

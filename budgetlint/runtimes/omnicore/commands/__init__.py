@@ -1,0 +1,1 @@
+"""The `budget` commands that exist for OmniCoreAgent alone."""
