@@ -1,6 +1,6 @@
-"""Gemini CLI's types of file: its settings, and the instructions that it loads."""
+"""Gemini CLI's types of file: its settings, its sub-agents, and the instructions that it loads."""
 
-from budgetlint.core.file_type import FileType
+from budgetlint.core.file_type import OPENING_DASHES, EditorHelp, FileType
 from budgetlint.core.instructions import INSTRUCTIONS_TYPE
 from budgetlint.core.lazy import Lazy
 from budgetlint.core.syntax.source import Source
@@ -13,6 +13,16 @@ def _is_settings(source: Source, workspace: Workspace, named: bool) -> bool:
     return path.parts[-2:] == (places.FOLDER, places.SETTINGS) or path.parent == places.SYSTEM
 
 
+def _is_agent(source: Source, workspace: Workspace, named: bool) -> bool:
+    """In a subfolder, which Gemini CLI does not read, only a named agent counts."""
+    path = source.path
+    if path.name.startswith("_") or path.suffix != ".md":
+        return False
+    return path.parts[-3:-1] == (places.FOLDER, places.AGENTS) or (
+        "\nname:" in source.text and bool(OPENING_DASHES.match(source.data))
+    )
+
+
 SETTINGS = FileType(
     "gemini-settings",
     patterns=(places.SETTINGS, places.DEFAULTS),
@@ -21,7 +31,16 @@ SETTINGS = FileType(
     check=Lazy("gemini.checks:check_settings"),
     budget=Lazy("gemini.budget:SPEC.of_file"),
 )
+AGENT = FileType(
+    "gemini-agent",
+    patterns=("*.md",),
+    below=(f"{places.FOLDER}/{places.AGENTS}",),
+    confirm=_is_agent,
+    documents=Lazy("gemini.agent_file:agent_documents"),
+    check=Lazy("gemini.agent_file:check_agent"),
+    editor=EditorHelp(has_frontmatter=True),
+)
 INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
     patterns=(places.INSTRUCTIONS,), budget=Lazy("gemini.budget:SPEC.of_instructions")
 )
-FILE_TYPES = (SETTINGS, INSTRUCTIONS)
+FILE_TYPES = (SETTINGS, AGENT, INSTRUCTIONS)

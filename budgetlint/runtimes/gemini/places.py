@@ -7,6 +7,7 @@ from pathlib import Path
 from budgetlint.core.workspace import Workspace, absolute
 
 FOLDER, INSTRUCTIONS = ".gemini", "GEMINI.md"
+AGENTS = "agents"
 SETTINGS, DEFAULTS = "settings.json", "system-defaults.json"
 SYSTEM = Path(
     {

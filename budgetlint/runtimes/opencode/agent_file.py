@@ -1,6 +1,7 @@
-"""An agent in Markdown, such as `.opencode/agents/review.md`. Its frontmatter can set `steps`."""
+"""An agent in Markdown, such as `.opencode/agents/review.md`. A bad value in it stops OpenCode."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,18 +12,14 @@ from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import Layer, Setting
 from budgetlint.core.config.mixed_keys import mixed_file_findings
-from budgetlint.core.config.schema import Field
 from budgetlint.core.findings import Effect, Finding
 from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.syntax.tree import Mapping, Node, ReadError, plain_data
 from budgetlint.core.syntax.yaml_syntax import YAML
+from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.opencode.settings_file import SCHEMA
+from budgetlint.runtimes.opencode.settings_file import AGENT_SCHEMA
 
-_IN_JSON = SCHEMA.properties["agent"].named_by_user[""]
-_AGENT = Field(
-    _IN_JSON.schema, _IN_JSON.effects | {"duplicate": Effect("OpenCode reads no frontmatter")}
-)
 _FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---", re.S | re.M)
 _UNQUOTED_VALUE = re.compile(r"^(\w++[ \t]*+:[ \t]*+)([^\"'\s][^:\r\n]*+:[^\r\n]*+)", re.M)
 
@@ -46,7 +43,7 @@ class AgentFile(ConfigFile):
         root = _parse_frontmatter(source.text, start, end)
         self._is_skipped = root is None
         root = root if isinstance(root, Mapping) else Mapping(start, start, [])
-        super().__init__(Document(source, YAML, _AGENT, start, end, root=root), scope)
+        super().__init__(Document(source, YAML, AGENT_SCHEMA, start, end, root=root), scope)
         own: Any = plain_data(root)
         self.name = str(own.get("name", name))
         self.data = {"agent": {self.name: own}}
@@ -59,7 +56,17 @@ class AgentFile(ConfigFile):
             span = Span(self.document.source, self.document.start, self.document.start)
             message = "the frontmatter is not valid YAML, so OpenCode reads none of it"
             return [rules.SYNTAX_ERROR.at(span, message, "Check its quotes and indentation")]
-        return mixed_file_findings(self.document)
+        return [*mixed_file_findings(self.document), *self._check_model()]
+
+    def _check_model(self) -> Iterator[Finding]:
+        model = self.document.get("model")
+        if model and model.value and "/" not in model.value:
+            problem = f"{quote(model.value)} names no provider"
+            remedy = "Write `PROVIDER/MODEL`, or remove it to use the session's model"
+            effect = Effect("OpenCode fails when this agent is used")
+            yield rules.INVALID_VALUE.at(
+                self.document.value_span(model), problem, remedy, effect=effect
+            )
 
     @cached_property
     def layer(self) -> Layer:

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+from budgetlint.core.budget import Budget
 from budgetlint.core.config.document import Document
 from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import Source
+from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.opencode.agent_file import AgentFile
 from budgetlint.runtimes.opencode.budget import SPEC
 from budgetlint.runtimes.opencode.settings_file import SettingsFile, read_document
@@ -37,3 +39,9 @@ def check_plugin(source: Source, context: Context) -> Iterable[Finding]:
     from budgetlint.runtimes.opencode.hook import status
 
     return status.check_plugin(source, SPEC.of_folder(source.path.parents[2], context.workspace))
+
+
+def budget_of_agent(source: Source, workspace: Workspace) -> Budget | None:
+    """None for an agent that sets no limit, since opening a budget reads every other agent."""
+    agent = AgentFile(source, "file", source.path.stem)
+    return SPEC.of_file(source, workspace) if agent.layer or agent.findings else None

@@ -1,18 +1,9 @@
 """OpenCode's types of file: its settings, its agents, and the instructions that it loads."""
 
-import re
-
-from budgetlint.core.file_type import EditorHelp, FileType
+from budgetlint.core.file_type import OPENING_DASHES, EditorHelp, FileType
 from budgetlint.core.instructions import INSTRUCTIONS_TYPE, near_marker
 from budgetlint.core.lazy import Lazy
-from budgetlint.core.syntax.source import Source
-from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.opencode import places
-
-
-def _sets_steps(source: Source, workspace: Workspace, named: bool) -> bool:
-    return bool(re.search(r"(?im)^(max[-_]?)?steps?[ \t]*:", source.text))
-
 
 CONFIG = FileType(
     "opencode-config",
@@ -20,16 +11,22 @@ CONFIG = FileType(
     documents=Lazy("opencode.checks:config_documents"),
     check=Lazy("opencode.checks:check_config"),
     budget=Lazy("opencode.budget:SPEC.of_file"),
-    cross_file_rules=frozenset({"no-effect", "endless-compaction"}),
+    cross_file_rules=frozenset({"no-effect", "endless-compaction", "never-compacts"}),
 )
 AGENT = FileType(
     "opencode-agent",
     patterns=("*.md",),
-    below=(".opencode/agent", ".opencode/agents"),
-    confirm=_sets_steps,
+    below=(
+        ".opencode/agent",
+        ".opencode/agents",
+        ".config/opencode/agent",
+        ".config/opencode/agents",
+    ),
+    starts_with=OPENING_DASHES,
+    confirm=lambda source, workspace, named: source.path.suffix == ".md",
     documents=Lazy("opencode.checks:agent_documents"),
     check=Lazy("opencode.checks:check_agent"),
-    budget=Lazy("opencode.budget:SPEC.of_file"),
+    budget=Lazy("opencode.checks:budget_of_agent"),
     editor=EditorHelp(has_frontmatter=True),
 )
 PLUGIN = FileType(

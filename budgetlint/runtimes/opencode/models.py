@@ -24,6 +24,25 @@ stepfun-ai stepfun-ai-step-plan stepfun-step-plan tencent-token-plan tencent-tok
 unorouter venice vercel vivgrid zenmux
 """
 """Where OpenCode's own catalogue of models may supply a `limit.input` that no file shows."""
+_OTHER_CATALOGUE_PROVIDERS = """
+above agnes ai21 aiand ainetcafe aki-io alibaba-coding-plan-cn ambient amd anthropic arcee
+atomic-chat auriko bailing baseten bee berget blueclaw cerebras chutes clarifai claudinio cline-pass
+cloudflare-workers-ai cohere coralbricks crusoe deepseek dinference drun ebcloud echo evroc
+fireworks-ai friendli google google-vertex-anthropic greenpt groq hetzner inception inceptron inco
+infer inference inferx io-net iteracompute kimi-code-plan-cn kimi-code-plan-global klokintegration
+kosmik kuae-cloud-coding-plan lilac liquid llmtech llmtr lmstudio longcat lucidquery lynkr meganova
+melious meta minimax minimax-cn minimax-cn-coding-plan minimax-coding-plan mistral mixlayer moark
+modal modelis modelscope modular moonshotai moonshotai-cn morph munito munito-eu nan neosmith
+neuralwatt nova oci ollama-cloud openreason ovhcloud pareto pendra perplexity poolside prime
+privatemode-ai qvac reflection regolo-ai runinfra sakana sambanova sarvam scaleway scnet-token-plan
+sensenova siliconflow-cn stackit subconscious submodel synthetic tempr tencent-coding-plan tensorx
+thinkingmachines tinfoil togetherai tokengo tokenrouter trustedrouter umans-ai umans-ai-coding-plan
+upstage vancine vispark volcengine volcengine-coding-plan vultr wafer.ai wallaby wandb watsonx xai
+xiaomi xiaomi-token-plan-ams xiaomi-token-plan-cn xiaomi-token-plan-sgp xpersona zai zai-coding-plan
+zeldoc zenifra zhipuai zhipuai-coding-plan
+"""
+CATALOGUE_PROVIDERS = frozenset((_PROVIDERS_WITH_INPUT_LIMITS + _OTHER_CATALOGUE_PROVIDERS).split())
+"""The providers whose models may get their limits from that catalogue."""
 
 
 class ModelLimit(NamedTuple):

@@ -4,16 +4,21 @@ import json
 from collections.abc import Iterator
 
 from budgetlint.core.config.layers import Layer
-from budgetlint.core.findings import Finding, Related, Rule
+from budgetlint.core.findings import Effect, Finding, Related, Rule
 from budgetlint.core.rules import CLAMPED_VALUE, NO_EFFECT
 from budgetlint.core.syntax.tree import dotted
 from budgetlint.core.wording import quote
-from budgetlint.runtimes.opencode.models import ANSWER_TOKENS, ModelLimit, limits_in
+from budgetlint.runtimes.opencode.models import (
+    ANSWER_TOKENS,
+    CATALOGUE_PROVIDERS,
+    ModelLimit,
+    limits_in,
+)
 from budgetlint.runtimes.opencode.settings_file import SettingsFile
 
 
 def _example(**limit: int) -> dict[str, str]:
-    model = f'"qwen": {json.dumps({"limit": limit})}'
+    model = f'"qwen": {json.dumps({"limit": limit} if limit else {})}'
     return {"opencode.json": f'{{"provider": {{"local": {{"models": {{\n  {model}\n}}}}}}}}\n'}
 
 
@@ -26,6 +31,16 @@ ENDLESS_COMPACTION = Rule(
     bad=_example(context=16384, output=16384),
     good=_example(context=16384, output=4096),
 )
+NEVER_COMPACTS = Rule(
+    "never-compacts",
+    "warning",
+    "A model of your own provider has no `limit`",
+    "OpenCode knows the context window only of the models in its catalogue. For any other model "
+    "it does not compact the history in time, so a long session grows until the server refuses it "
+    "or drops its start.",
+    bad=_example(),
+    good=_example(context=16384, output=4096),
+)
 
 
 def check(file: SettingsFile, resolved: Layer, model: object) -> Iterator[Finding]:
@@ -35,6 +50,8 @@ def check(file: SettingsFile, resolved: Layer, model: object) -> Iterator[Findin
     for limit in limits:
         if f"{limit.prefix}.context" in file.layer:
             yield from _check_limit(limit, file.layer, resolved)
+
+    yield from _check_models_without_limit(file, resolved, model)
 
     reserved = file.layer.get("compaction.reserved")
     in_use = [limit for limit in limits if model in (None, limit.model)]
@@ -71,6 +88,32 @@ def _check_spellings(file: SettingsFile) -> Iterator[Finding]:
             message = f"OpenCode ignores {quote(dotted(path))}, since {winner} is set"
             related = [Related(document.key_span(used), "this wins")]
             yield NO_EFFECT.at(span, message, "Keep one of the two", related=related)
+
+
+def _check_models_without_limit(
+    file: SettingsFile, resolved: Layer, chosen: object
+) -> Iterator[Finding]:
+    document = file.as_read
+    if not resolved["compaction.auto"].value:
+        return
+    for path, slot in document.slots.items():
+        if (
+            len(path) != 4
+            or path[::2] != ("provider", "models")
+            or not isinstance(slot.value, dict)
+        ):
+            continue
+        limit, name = (*path, "limit"), f"{path[1]}/{path[3]}"
+        is_written = limit in document.slots or limit in document.computed
+        if path[1] in CATALOGUE_PROVIDERS or is_written or f"{dotted(limit)}.context" in resolved:
+            continue
+        finding = NEVER_COMPACTS.at(
+            document.key_span(slot),
+            f"{quote(name)} has no `limit`",
+            'Add its real size, such as `"limit": {"context": 128000, "output": 8192}`',
+            effect=Effect("OpenCode does not compact its history as it grows"),
+        )
+        yield finding if chosen in (None, name) else finding._replace(severity="info")
 
 
 def _check_limit(limit: ModelLimit, own: Layer, resolved: Layer) -> Iterator[Finding]:

@@ -19,6 +19,7 @@ from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.opencode.placeholders import PLACEHOLDER, Expansion
 
 SCHEMA = load_schema("opencode_config")
+AGENT_SCHEMA = load_schema("opencode_agent")
 MAX_LINES, MAX_BYTES = "tool_output.max_lines", "tool_output.max_bytes"
 
 _ABOUT_KEYS = (rules.UNKNOWN_KEY.name, rules.MISPLACED_KEY.name, rules.DUPLICATE_KEY.name)
@@ -60,7 +61,18 @@ class SettingsFile(ConfigFile):
         if document is not self.document:  # keys are judged as written, since fixes edit that text
             found = [each for each in found if each.rule in _ABOUT_KEYS]
             found += [each for each in document.findings if each.rule not in _ABOUT_KEYS]
-        return self.reword_mistyped(found, self._reworded)
+        return [*self.reword_mistyped(found, self._reworded), *self._faults_in_agents()]
+
+    def _faults_in_agents(self) -> Iterator[Finding]:
+        """The values beside `steps` that stop OpenCode here, as they do in an agent's own file."""
+        document = self.as_read
+        for path, slot in document.slots.items():
+            if len(path) == 2 and path[0] in ("agent", "mode") and isinstance(slot.value, dict):
+                agent = Document(document.source, JSONC, AGENT_SCHEMA, root=slot.entry.value)
+                steps = (agent.slots.get((key,)) for key in slot.field.properties)
+                reported = {agent.value_span(each).start for each in steps if each}
+                stopping = (fault for fault in agent.findings if fault.stops_runtime)
+                yield from (fault for fault in stopping if fault.span.start not in reported)
 
     def computed_names(self) -> Iterator[str]:
         """The settings that a placeholder gives, where variables are out of sight."""

@@ -86,3 +86,11 @@ def settings_loader(sandbox):
             return json.loads(process.stdout.readline() or pytest.fail(process.stderr.read()))
 
         yield load
+
+
+def loaded_agents(sandbox, folder):
+    """The limits of each agent that Gemini CLI's loader takes from a folder, by the file's path."""
+    script = Path(__file__).with_name("load_settings.mjs")
+    with sandbox.start(["node", script, bundle()], env=SYSTEM) as process:
+        answer, errors = process.communicate(json.dumps({"agents": str(folder)}) + "\n", 120)
+    return json.loads(answer or pytest.fail(errors))

@@ -16,12 +16,15 @@ MANAGED = {"OPENCODE_TEST_MANAGED_CONFIG_DIR": "@ROOT@/managed"}
 
 
 class ChatModel(MockModel):
+    input_tokens = 10
+
     def reply(self, path, body):
         calls = self.next_calls() if body.get("tools") else {}
         listed = [self.item(index, *each) for index, each in enumerate(calls.items())]
         delta = {"tool_calls": listed} if calls else {"content": "done"}
         end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}
-        usage = {"prompt_tokens": 10, "completion_tokens": 0, "total_tokens": 10}
+        usage = {"prompt_tokens": self.input_tokens, "completion_tokens": 0}
+        usage["total_tokens"] = self.input_tokens
         return event_stream(
             {"choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]},
             {"choices": [end], "usage": usage},

@@ -36,7 +36,7 @@ def test_an_untrusted_file_is_named_and_set_warns(project, monkeypatch):
 
 
 def test_system_files_are_the_weakest_and_the_strongest(project, home, monkeypatch):
-    monkeypatch.setattr(session, "is_writable_only_by_root", lambda path: True)
+    monkeypatch.setattr(session, "is_writable_only_by_root", lambda path, workspace: True)
     write(home, {FILE: threshold(2)})
     write(project, {"etc/system-defaults.json": threshold(1), "etc/settings.json": threshold(4)})
     write(project, {FILE: threshold(3)})
