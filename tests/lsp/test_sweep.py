@@ -58,6 +58,7 @@ PLACES = {
     "claude_settings": [(".claude/settings.json", as_json)],
     "claude_skill": [(".claude/skills/a/SKILL.md", NAMED)],
     "codex_config": [(".codex/config.toml", as_toml)],
+    "gemini_agent": [(".gemini/agents/a.md", NAMED)],
     "gemini_settings": [(".gemini/settings.json", as_json)],
     "manifest": [("Abbyfile", lambda value: as_yaml({"version": "1", "agents": {}} | value))],
     "omnicore": [
@@ -65,6 +66,7 @@ PLACES = {
         ("a.json", lambda value: as_json({"agent_config": {"tool_offload": {}} | value})),
         ("a.yaml", lambda value: as_yaml({"agent_config": {"tool_offload": {}} | value})),
     ],
+    "opencode_agent": [(".opencode/agents/a.md", frontmatter())],
     "opencode_config": [("opencode.json", as_json)],
     "overrides": [(".abbyfile/a/config.yaml", as_yaml)],
 }
