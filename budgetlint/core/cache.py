@@ -79,7 +79,9 @@ def results_folder() -> str | None:
 def _path_of(key: object) -> str | None:
     if os.environ.get(OFF_VARIABLE) or not (folder := results_folder()):
         return None
-    return os.path.join(folder, digest(ascii((__file__, sys.version, sys.path, key)).encode()).hex())
+    return os.path.join(
+        folder, digest(ascii((__file__, sys.version, sys.path, key)).encode()).hex()
+    )
 
 
 def _read(path: str) -> bytes:

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from budgetlint.core.budget import Budget
     from budgetlint.core.config.document import Document
 
-OPENING_DASHES = re.compile(rb"[^-0-9A-Za-z]*+---|[\xfe\xff]")
-"""The start of a file that has frontmatter, or may have it in an encoding other than UTF-8."""
+OPENING_DASHES = re.compile(rb"[^-0-9A-Za-z]*+-\0?-\0?-")
+"""The start of a file that has frontmatter, also if it was saved as UTF-16, which is a fault."""
 
 
 class Context(NamedTuple):

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 
 from budgetlint.core.syntax.gitignore import Patterns
-from budgetlint.core.syntax.source import BOM
 from budgetlint.core.workspace import Workspace, absolute
 
 _SECTION_OR_EXCLUDES = (
@@ -82,6 +81,6 @@ def _users_file(root: Path, common: Path, workspace: Workspace) -> list[Path]:
 
 def _text(path: Path, workspace: Workspace) -> str:
     try:
-        return workspace.read(path).text.removeprefix(BOM)
+        return workspace.read(path).text_without_bom
     except (OSError, ValueError):
         return ""

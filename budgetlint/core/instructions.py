@@ -30,5 +30,5 @@ def near_marker(markers: Collection[str]) -> Callable[[Source, Workspace, bool],
 
 def first_lost_line(source: Source, kept_bytes: int) -> Span:
     """Where to report a cut: from the first character that is lost to the end of its line."""
-    offset = len(source.text.encode()[:kept_bytes].decode(errors="ignore"))
+    offset = len(source.data[:kept_bytes].decode(errors="ignore"))
     return Span(source, offset, max(offset, source.line_end(offset)))

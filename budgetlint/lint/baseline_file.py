@@ -10,7 +10,7 @@ from typing import Any
 
 from budgetlint.core.errors import UsageError
 from budgetlint.core.files import change_file
-from budgetlint.core.syntax.source import BOM, MAX_BYTES, Source, display_path
+from budgetlint.core.syntax.source import MAX_BYTES, Source, display_path
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.lint.baseline import VERSION, Baseline, BaselineEntry
 
@@ -31,7 +31,7 @@ def read_baseline(path: Path, workspace: Workspace) -> Baseline:
 
 def _parse(source: Source) -> Baseline:
     try:
-        data = json.loads(source.text.removeprefix(BOM))
+        data = json.loads(source.text_without_bom)
         if data[_FORMAT] in (1, VERSION):
             entries = [_entry(each, source.path.parent) for each in data["findings"]]
             return Baseline(entries, data[_FORMAT])

@@ -55,7 +55,7 @@ class OpenFile:
         except (OSError, ValueError):
             saved, self.saved_text = Source(self.path, ""), None
         self.is_edited &= _comparable(self.text) != self.saved_text
-        self.saved_with_bom = saved.text.startswith(BOM)
+        self.saved_with_bom = saved.has_bom
         self.undecodable_at = saved.undecodable_at
 
     def change(self, change: types.TextDocumentContentChangeEvent, encoding: str) -> None:

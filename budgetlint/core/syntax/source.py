@@ -27,12 +27,13 @@ class Source:
 
     @classmethod
     def from_bytes(cls, path: Path, data: bytes) -> "Source":
+        """Decode a file as UTF-8. This is the only place that does so."""
         try:
             source = cls(path, data.decode())
         except UnicodeDecodeError as error:
-            # Enough of the text, also of UTF-16, to tell whether the file is ours to report.
-            source = cls(path, data.decode(errors="replace").replace("\0", "").lstrip("\ufffd"))
-            source.undecodable_at = min(len(data[: error.start].decode()), len(source.text))
+            # Some runtimes read on past a bad byte, and a finding can show where it is.
+            source = cls(path, data.decode(errors="replace"))
+            source.undecodable_at = len(data[: error.start].decode())
         source.too_large = len(data) > MAX_BYTES
         source.data = data
         return source
@@ -42,13 +43,27 @@ class Source:
         """The file's bytes."""
         return self.text.encode(errors="replace")
 
+    @property
+    def is_binary(self) -> bool:
+        """Whether not even the first byte is UTF-8, as in a file that was saved as UTF-16."""
+        return self.undecodable_at == 0
+
+    @property
+    def has_bom(self) -> bool:
+        return self.text.startswith(BOM)
+
+    @property
+    def text_without_bom(self) -> str:
+        """The text for readers that keep no offsets."""
+        return self.text.removeprefix(BOM)
+
     @cached_property
     def line_starts(self) -> Sequence[int]:
         """The offset of each line.
 
         The first starts after a byte order mark, which no editor shows.
         """
-        starts = array("I", [self.text.startswith(BOM)])
+        starts = array("I", [int(self.has_bom)])
         starts.extend(match.end() for match in _LINE_BREAK.finditer(self.text))
         return starts
 

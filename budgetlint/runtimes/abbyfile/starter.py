@@ -10,7 +10,7 @@ from budgetlint.core.config.schema import load_schema
 from budgetlint.core.config.spelling import intended
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.findings import apply_edits
-from budgetlint.core.syntax.source import BOM, Source, Span
+from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.syntax.tree import Collection, Mapping
 from budgetlint.core.syntax.yaml_scalars import yaml_literal
 from budgetlint.core.wording import listing, quote
@@ -87,7 +87,7 @@ def _frontmatter(source: Source) -> Document:
     """The first block, with quotes added where Abbyfile would refuse an unquoted colon."""
     if fault := unreadable(source):
         raise BudgetError(str(fault))
-    text = source.text.removeprefix(BOM)
+    text = source.text_without_bom
     if text.partition("---")[0].strip():
         raise BudgetError(f"{Span(source, 0, 0)}: the frontmatter must open the file with `---`")
     layout = as_meant(text)

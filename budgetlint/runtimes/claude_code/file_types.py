@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from budgetlint.core.file_type import Context, FileType
 from budgetlint.core.findings import Finding
 from budgetlint.core.lazy import Lazy
-from budgetlint.core.syntax.source import BOM, Source
+from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.agents.file_types import SUBAGENT
 from budgetlint.runtimes.claude_code.startup.file_types import INSTRUCTIONS, SKILL
@@ -28,7 +28,7 @@ def _is_mcp_worth_checking(source: Source) -> bool:
     import json
 
     try:
-        json.loads(source.text.removeprefix(BOM).strip() or "{}")
+        json.loads(source.text_without_bom.strip() or "{}")
     except (ValueError, RecursionError):
         return True
     return bool(re.search(_ALWAYS_LOAD, source.text))

@@ -52,15 +52,9 @@ def load_instructions(
     loaded = []
     for folder in folders:
         if source := next(filter(None, (read(folder / name) for name in names)), None):
-            data = _bytes_of(source)
+            data = source.data
             text = data[:room].decode(errors="replace")
             loaded.append(Instructions(source, len(data), room, text if text.strip() else ""))
             if text.strip():
                 room = max(room - len(data), 0)
     return loaded
-
-
-def _bytes_of(source: Source) -> bytes:
-    data = source.text.encode(errors="replace")
-    # In a file that is not UTF-8, each U+FFFD stands for one byte.
-    return data if source.undecodable_at is None else data.replace("\ufffd".encode(), b"\xff")

@@ -9,7 +9,6 @@ from typing import Any
 from budgetlint.core.budget_spec import Place
 from budgetlint.core.config.schema import Field
 from budgetlint.core.findings import Finding
-from budgetlint.core.syntax.source import BOM
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.gemini.javascript import is_truthy
 from budgetlint.runtimes.gemini.places import (
@@ -141,7 +140,7 @@ class Session:
         for folder in (self.folder, *self.folder.parents, user.parent):
             plain = [] if skips_plain and folder != user.parent else [folder / ".env"]
             for path in filter(self.workspace.is_file, [folder / FOLDER / ".env", *plain]):
-                lines = _ENV_LINE.findall(self.workspace.read(path).text.removeprefix(BOM))
+                lines = _ENV_LINE.findall(self.workspace.read(path).text_without_bom)
                 return {name: quoted or bare.strip() for name, _, quoted, bare in lines}
         return {}
 

@@ -13,7 +13,7 @@ from budgetlint.core.config.schema import Field, load_schema
 from budgetlint.core.config.values import shown
 from budgetlint.core.findings import Edit, Effect, Finding, Fix
 from budgetlint.core.syntax.json_syntax import JSON_WITH_COMMENTS
-from budgetlint.core.syntax.source import BOM, Source, Span
+from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.syntax.tree import (
     MISMATCH,
     UNSET,
@@ -81,7 +81,7 @@ class SettingsFile(ConfigFile):
         """Faults for which Gemini CLI does not start."""
         document = self.as_read
         found = [] if isinstance(document.root, Mapping) else document.findings[:1]
-        if document.source.text.startswith(BOM):
+        if document.source.has_bom:
             fix = Fix("Remove the mark", (Edit(0, 1, ""),), is_safe=True)
             message, effect = "the file starts with a byte order mark", SCHEMA.effect("mistyped")
             remedy = "Save it as UTF-8 without one"

@@ -8,7 +8,7 @@ from pathlib import Path
 from budgetlint.core.budget import Budget
 from budgetlint.core.handshake import Handshake, LoadedText
 from budgetlint.core.syntax.globs import alternatives
-from budgetlint.core.syntax.source import BOM, display_path
+from budgetlint.core.syntax.source import display_path
 from budgetlint.core.wording import count
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.opencode.places import (
@@ -50,7 +50,7 @@ def handshake_of(budget: Budget) -> Handshake:
     loaded, warnings = [], []
     for path, role in roles.items():
         try:
-            text = workspace.read(path).text.removeprefix(BOM)
+            text = workspace.read(path).text_without_bom
         except OSError as error:
             warnings.append(f"{display_path(path)} is left out: {error.strerror}")
         else:

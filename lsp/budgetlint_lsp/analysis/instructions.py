@@ -13,7 +13,7 @@ from budgetlint_lsp.analysis.describing import as_text, code, describe_size
 def describe_instructions(subject: AnalysedFile) -> Iterator[str]:
     """Markdown paragraphs: the size, then what each runtime that reads the file loads of it."""
     source = subject.source
-    size = len(source.text.encode(errors="replace"))
+    size = len(source.data)
     yield f"**{code(source.path.name)}**: {describe_size(size)}"
     for kind in kinds_of(source, subject.workspace, subject.kind):
         try:

@@ -119,6 +119,8 @@ def _print_diff(existing: Source, text: str, place: str) -> None:
 def _require_generated(existing: Source, source: Path) -> None:
     if existing.path.samefile(source):
         cause = "is the agent's own source. Move it"
+    elif existing.is_binary:
+        cause = "is not UTF-8 text, so it may not be a generated file. Delete it"
     elif marked_version(existing.text) is None:
         cause = "does not end in the `<!-- abbyfile: ... -->` marker of a generated file. Delete it"
     else:

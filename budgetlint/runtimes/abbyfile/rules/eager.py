@@ -7,7 +7,6 @@ from pathlib import Path
 
 from budgetlint.core.findings import Finding, Rule
 from budgetlint.core.output.tokens import utf16_length
-from budgetlint.core.syntax.source import BOM
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.abbyfile.rules.checked_budget import CheckedBudget, example
 
@@ -49,7 +48,7 @@ def _length_set_in(workspace: Workspace, folder: Path) -> int | None:
     """
     for name in ("settings.local.json", "settings.json"):
         with suppress(OSError, ValueError, RecursionError, LookupError, TypeError):
-            text = workspace.read(folder / ".claude" / name).text.removeprefix(BOM)
+            text = workspace.read(folder / ".claude" / name).text_without_bom
             written = json.loads(text)["env"][_VARIABLE]
             return int(written) if isinstance(written, str) and written.isdecimal() else 0
     return None

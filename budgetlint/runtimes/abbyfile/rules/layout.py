@@ -47,7 +47,7 @@ _MOST_RELATED = 3
 
 def check_layout(agent: Agent) -> Iterator[Finding]:
     source, layout = agent.source, agent.layout
-    if source.text.startswith(BOM):
+    if source.has_bom:
         yield BYTE_ORDER_MARK.at(
             Span(source, 0, 1),
             "a byte order mark hides the first `---`, so `abby build` refuses the file",

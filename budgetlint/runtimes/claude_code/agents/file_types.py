@@ -28,7 +28,8 @@ ${5:Say what the sub-agent does, and how.}
 
 def _is_subagent(source: Source, workspace: Workspace, named: bool) -> bool:
     """Whether the file has frontmatter and is among sub-agents. Other Markdown is documentation."""
-    return bool(_OPENS_FRONTMATTER.match(source.text)) and _is_among_agents(source.path, workspace)
+    has_frontmatter = source.is_binary or bool(_OPENS_FRONTMATTER.match(source.text))
+    return has_frontmatter and _is_among_agents(source.path, workspace)
 
 
 def _templates(source: Source, workspace: Workspace) -> dict[str, str]:

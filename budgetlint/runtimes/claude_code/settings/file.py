@@ -27,8 +27,8 @@ _OUR_NAMES = re.compile(
 
 
 def names_a_budget(source: Source) -> bool:
-    """Whether a text, which need not parse or even be UTF-8, mentions a setting of ours."""
-    return bool(_OUR_NAMES.search(source.text.replace("\0", "")))
+    """Whether a text, which need not parse, mentions a setting of ours or cannot be read."""
+    return source.is_binary or bool(_OUR_NAMES.search(source.text))
 
 
 class SettingsFile(ConfigFile):

@@ -180,6 +180,8 @@ def test_a_folder_is_not_taken_for_the_file(subagent, project, folder):
 def test_check_names_an_encoding_that_a_diff_would_not_show(subagent, project, encoding):
     write(project, {TARGET: PLAIN["file"].encode(encoding)})
     code, out, err = subagent("--check")
-    assert (code, out, "byte order mark" in err) == (1, "", True)
-    force = ["--force"] if encoding == "utf-16" else []  # its text cannot be compared
-    assert (subagent(*force)[0], subagent("--check")[0]) == (0, 0)
+    assert (code, out, "is not UTF-8" in err) == (1, "", True)
+    if encoding == "utf-16":  # nothing shows that it is ours to replace
+        assert "is not UTF-8 text" in subagent("--force")[2]
+        (project / TARGET).unlink()
+    assert (subagent()[0], subagent("--check")[0]) == (0, 0)

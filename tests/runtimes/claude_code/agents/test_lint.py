@@ -227,7 +227,9 @@ def test_values_that_the_settings_beat():
     ids=["utf-16", "deep", "huge", "cr"],
 )
 def test_a_file_that_cannot_be_read_gets_one_finding(content, rule):
-    assert [found.rule for found in lint({AGENT: content, "notes/a.md": content})] == [rule]
+    assert [found.rule for found in lint({AGENT: content})] == [rule]
+    # Elsewhere it is a note, unless its encoding hides whether it is an Abbyfile agent.
+    assert len(lint({"notes/a.md": content})) == (2 if rule == "not-utf8" else 1)
 
 
 TEXT = st.lists(st.sampled_from([*"a1 :#\"'\\>|-[\t", "null", "\n  ", "\n"]), max_size=6).map(
