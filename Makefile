@@ -66,6 +66,8 @@ bench:
 	$(BENCH)/python -m pip install --quiet '.[mcp]' agnix check-jsonschema
 	@printf '| Benchmark | Measured | Target | Verdict | Detail |\n|---|---|---|---|---|\n'
 	@for name in $(BENCHMARKS); do case $$name in \
+		agents) $(BENCH)/python -m pip install --quiet pytest && \
+			BENCH_PYTHON=$(BENCH)/python scripts/test-agents.sh bench;; \
 		history) scripts/test-omnicore.sh bench;; \
 		*) $(BENCH)/python -m benchmarks.bench_$$name;; \
 	esac || exit; done

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Compares us with the real Claude Code, Codex, OpenCode and Gemini CLI, with no network.
 # Needs npm, and installs Debian's bubblewrap and zsh if they are missing. Arguments go to pytest.
+# With the one argument `bench`, it runs benchmarks/bench_agents.py instead.
 #   RUNTIMES=DIR     use the npm prefixes DIR/claude, DIR/codex, DIR/opencode and DIR/gemini
 #   AGENT_SEEDS=10   ten times as many random cases, counted from AGENT_FIRST_SEED
 #   RECORD=1         write what the programs did to tests/cases/
@@ -32,6 +33,11 @@ if [[ ! -x /usr/bin/bwrap || ! -x /usr/bin/zsh ]]; then
     "${as_root[@]}" DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=600 \
         bubblewrap zsh >/dev/null
+fi
+
+if [[ ${1:-} == bench ]]; then
+    python=$(cd "$(dirname "${BENCH_PYTHON:-.venv/bin/python}")" && pwd)/python
+    exec "$python" -m tests.agents.isolation "$python" -m benchmarks.bench_agents
 fi
 
 exec .venv/bin/python -m tests.agents.isolation \
