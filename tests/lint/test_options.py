@@ -57,7 +57,7 @@ def test_an_excluded_file_stays_so_when_named(project):
     [
         ("\nexlude = []", "budgetlint.toml:2: unknown key `exlude`. Write `exclude`"),
         ('\nignore = ["zero-ignord"]', "budgetlint.toml:2: there is no rule `zero-ignord`"),
-        ('[policy]\nmax-output-bytes = "64KB"', "budgetlint.toml:2: `max-output-bytes` must be"),
+        ('[policy]\nmax-output-bytes = "many"', "budgetlint.toml:2: `max-output-bytes` must be"),
         ("\n\nexclude = = 1", "budgetlint.toml:3: this is not valid TOML"),
     ],
 )

@@ -69,6 +69,19 @@ def test_defaults_and_the_users_own_files_are_not_judged(project, home, monkeypa
     assert breaches(policy, files) == []
 
 
+@pytest.mark.parametrize("size", ['"16KB"', '"16 kib"', '"16384"', "16_384"])
+def test_a_ceiling_may_be_a_size(size, project):
+    files = {"opencode.json": '{"tool_output": {"max_bytes": 16385}}'}
+    (found,) = breaches(f"max-output-bytes = {size}", files)
+    assert found.remedy == "Set it to 16384 or less"
+
+
+@pytest.mark.parametrize("size", ['"lots"', '"0KB"', '"16.000"'])
+def test_a_ceiling_that_is_no_size_is_refused(size, project):
+    with pytest.raises(budgetlint.BudgetError, match=r"toml:2: `max-output-bytes` must be"):
+        breaches(f"max-output-bytes = {size}", {"opencode.json": "{}"})
+
+
 def test_each_config_in_a_file_is_judged_and_a_lifted_limit_is_a_breach(project):
     config = 'agent_config = {"tool_offload": {"enabled": False}}\n'
     found = breaches(BYTES, {"a.py": config * 2})

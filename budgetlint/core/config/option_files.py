@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from budgetlint.core.config.spelling import intended
+from budgetlint.core.config.units import parse_size
 from budgetlint.core.errors import UsageError
 from budgetlint.core.syntax.source import Source, display_path
-from budgetlint.core.syntax.tree import KeyPath, Node, dotted
+from budgetlint.core.syntax.tree import MISMATCH, KeyPath, Node, Scalar, dotted
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace, absolute
 
@@ -122,7 +123,19 @@ def _read(source: Source, table: Node | None = None) -> "Document":
     from budgetlint.core.config.unknown_keys import schema_findings
     from budgetlint.core.syntax.toml_syntax import TOML
 
-    document = Document(source, TOML, load_schema("options"), root=table, title="the options")
+    def convert(scalar: Scalar, types: tuple[str, ...]) -> object:
+        if isinstance(scalar.value, str) and types == ("integer", "string"):  # such as "64KB"
+            size = parse_size(scalar.value)
+            return MISMATCH if size is None else size
+        return TOML.convert(scalar, types)
+
+    document = Document(
+        source,
+        TOML._replace(convert=convert),
+        load_schema("options"),
+        root=table,
+        title="the options",
+    )
     for finding in schema_findings([document]):
         raise UsageError(str(finding))
     return document
