@@ -27,6 +27,8 @@ class Effect(NamedTuple):
     stops: bool = False
     """Whether the runtime refuses to start."""
     conjunction: str = "so"
+    drops_file: bool = False
+    """Whether the runtime ignores the whole file for it."""
 
 
 class Finding(NamedTuple):

@@ -54,10 +54,10 @@ def settings_files(
     Without the `user` folder, they are the repository's own files.
     """
     files = [("user", os.path.join(user, "settings.json"))] if user else []
-    files += [
-        ("project", os.path.join(project, ".claude", "settings.json")),
-        ("local", os.path.join(project, ".claude", "settings.local.json")),
-    ]
+    shared = os.path.join(project, ".claude", "settings.json")
+    if ("user", shared) not in files:  # as it is in the home folder
+        files.append(("project", shared))
+    files.append(("local", os.path.join(project, ".claude", "settings.local.json")))
     # In a subfolder or a worktree, Claude Code also reads the main checkout's local file.
     repository = _repository(project, inputs or Inputs())
     root = main_checkout(repository, inputs) if repository and user else repository

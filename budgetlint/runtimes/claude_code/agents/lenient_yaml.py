@@ -7,6 +7,7 @@ indenting tab by two spaces, and tries once more. So `description: Use when: ask
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.schema import Field
@@ -27,14 +28,15 @@ from budgetlint.core.syntax.yaml_syntax import YAML
 from budgetlint.runtimes.claude_code.agents.frontmatter import block_of, tool_names
 from budgetlint.runtimes.claude_code.numbers import read_number
 
-_TABS_OR_ENTRY = re.compile(r"^(?:\t+|([A-Za-z_-]+):[ \t]+(\S(?:.*\S)?)[ \t]*)", re.M)
+_TABS = re.compile(r"^\t+", re.M)
+_ENTRY = re.compile(r"^([A-Za-z_-]+):[ \t]+(\S(?:.*\S)?)[ \t]*", re.M)
+_HAS_MEANING = re.compile(r"^(?:[&!|>#]|\*\S)|\s#")
 _PUNCTUATION = re.compile(r"[][{}*&#!|>%@`]|: ")
 _BLOCK_MARK = re.compile(r"[|>][-+0-9]{0,2}")
 _OUR_BLOCKS = ("context_budget", "return_contract")
-_QUOTES = '""'
 _NO_REPAIR = (
-    "Quote the value, and indent with spaces. Claude Code forgives such slips only in frontmatter "
-    "that has no `|` or `>` text"
+    "Quote the value, and indent with spaces. Claude Code does not forgive such a slip beside a "
+    "`|` or `>` text, or with CRLF line ends beside a comment or `{...}`"
 )
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
@@ -48,45 +50,64 @@ class LooseText(Scalar):
 def _parse(text: str, start: int, end: int) -> Node:
     try:
         return YAML.parse(text, start, end)
+    except TooLarge:
+        raise
     except ReadError as error:
-        repairs = [] if isinstance(error, TooLarge) else list(_repairs(text, start, end))
-        if not repairs:
-            raise
-        return _parse_repaired(text[:end], start, repairs, error)
+        first_error = error
+    tabs = [Edit(*each.span(), "  " * len(each[0])) for each in _TABS.finditer(text, start, end)]
+    loose = list(_loose_values(text, start, end))
+    has_crlf = text.find("\r\n", start, end) >= 0
+    if has_crlf:  # it then tries without quotes first, and adds them with more care
+        with suppress(ReadError):
+            return _parse_repaired(text[:end], start, tabs, [])
+        loose = [entry for entry in loose if entry[2][0] not in "\"'["]
+    if any(_prevents_repair(entry[2], has_crlf) for entry in loose):
+        if len(loose) > 1 or tabs:
+            first_error.remedy = _NO_REPAIR
+        raise first_error
+    # Claude Code does not read our own blocks, so they keep their meaning for us.
+    loose = [entry for entry in loose if not (entry[1] in _OUR_BLOCKS and _is_collection(entry[2]))]
+    if not (tabs or loose):
+        raise first_error
+    return _parse_repaired(text[:end], start, tabs, loose)
 
 
-def _repairs(text: str, start: int, end: int) -> Iterator[Edit]:
-    """Yield spaces for tabs, and empty quotes that stand in for each value that gets quoted."""
-    for line in _TABS_OR_ENTRY.finditer(text, start, end):
-        key, value = line.groups()
-        if key is None:
-            yield Edit(*line.span(), "  " * len(line[0]))
-            continue
+def _loose_values(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    """Yield each top-level key and value that Claude Code quotes in its second attempt."""
+    for entry in _ENTRY.finditer(text, start, end):
+        value = entry[2]
         is_quoted = value[0] in "\"'" and value[0] == value[-1]
-        has_punctuation = _PUNCTUATION.search(text, line.start(2), line.end())
+        has_punctuation = _PUNCTUATION.search(text, entry.start(2), entry.end())
         if (has_punctuation or not value.isprintable()) and not is_quoted:
-            is_list = value[0] == "[" and value[-1] == "]"
-            if not ((is_list or key in _OUR_BLOCKS) and _is_collection(value)):
-                yield Edit(*line.span(2), _QUOTES)
+            is_list = value[0] == "[" and value[-1] == "]" and _is_collection(value)
+            if not is_list:
+                yield entry
+
+
+def _prevents_repair(value: str, has_crlf: bool) -> bool:
+    """Whether quotes would break a `|` text or, with CRLF, change what YAML makes of the value."""
+    if has_crlf:
+        return bool(_HAS_MEANING.search(value)) or (value[0] == "{" and _is_collection(value))
+    return bool(_BLOCK_MARK.fullmatch(value))
 
 
 def _is_collection(value: str) -> bool:
+    line = f"key: {value}"
     try:
-        return isinstance(YAML.parse(value, 0, len(value)), Collection)
+        root = YAML.parse(line, 0, len(line))
     except ReadError:
         return False
+    return isinstance(root, Mapping) and isinstance(root.entries[0].value, Collection)
 
 
-def _parse_repaired(text: str, start: int, repairs: list[Edit], first_error: ReadError) -> Node:
+def _parse_repaired(text: str, start: int, tabs: list[Edit], values: list[re.Match[str]]) -> Node:
     """Parse the repaired text, and give each node its place in the text as it is written."""
+    repairs = sorted([*tabs, *(Edit(*entry.span(2), '""') for entry in values)])
     repaired, as_written = apply_edits(text, repairs), _offset_before(repairs)
-    loose = {each.start: text[each.start : each.end] for each in repairs if each.text == _QUOTES}
+    loose = {entry.start(2): entry[2] for entry in values}
     try:
         root = YAML.parse(repaired, start, len(repaired))
     except ReadError as error:
-        if any(map(_BLOCK_MARK.fullmatch, loose.values())):  # the repair broke a good `|` block
-            first_error.remedy = _NO_REPAIR
-            raise first_error from None
         error.offset, error.fix = as_written(error.offset), None
         raise
     _move(root, as_written, set())

@@ -8,7 +8,7 @@ from budgetlint.core.config.document import Document
 from budgetlint.core.config.spelling import intended
 from budgetlint.core.findings import Edit, Effect, Finding, Fix
 from budgetlint.core.syntax.source import BOM, Source, Span
-from budgetlint.core.syntax.tree import MISMATCH, Scalar
+from budgetlint.core.syntax.tree import MISMATCH, plain_data
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.claude_code.agents.frontmatter import block_of
 
@@ -84,12 +84,11 @@ def check_identity(document: Document) -> Iterator[Finding]:
         slot, written = document.slots.get((key,)), document.get(key)
         if slot is None and any(intended(other, [key]) for other in keys):
             continue  # reported as a misspelt key
-        node = slot.entry.value if slot else None
-        if slot and isinstance(node, Scalar) and isinstance(node.value, bool | int | float):
-            message = f"`{key}` must be text, not {quote(node.text)}"
+        if slot and not isinstance(plain_data(slot.entry.value), str | None):
+            message = f"YAML does not read this `{key}` as text"
             span, effect = document.value_span(slot), Effect(SKIPPED)
             yield rules.INVALID_TYPE.at(span, message, "Put it in quotes", effect=effect)
-        elif not (written and written.value) and not (slot and slot.value is MISMATCH):
+        elif not (written and written.value):
             span = document.key_span(slot) if slot else Span(document.source, *_opening(document))
             remedy = "Give it a value" if slot else "Add it"
             yield rules.MISSING_KEY.at(

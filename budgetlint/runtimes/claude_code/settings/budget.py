@@ -1,5 +1,6 @@
-"""The budget of a Claude Code session: the shell's variables, then user, project and local."""
+"""The budget of a Claude Code session: the shell, then user, project, local and managed files."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from budgetlint.core.budget_spec import (
     Arguments,
     BudgetSpec,
     Editing,
+    Faults,
     Loaded,
     Place,
     Tools,
@@ -19,16 +21,24 @@ from budgetlint.core.config.schema import Field
 from budgetlint.core.config.values import parse_argument
 from budgetlint.core.findings import Finding
 from budgetlint.core.output.tokens import CLAUDE
-from budgetlint.core.syntax.source import Source
+from budgetlint.core.syntax.source import Source, display_path
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.claude_code import native
 from budgetlint.runtimes.claude_code.hook import rules as hook_rules
-from budgetlint.runtimes.claude_code.places import project_folder, settings_files, user_folder
+from budgetlint.runtimes.claude_code.places import (
+    managed_folder,
+    project_folder,
+    settings_files,
+    user_folder,
+)
 from budgetlint.runtimes.claude_code.settings import values
-from budgetlint.runtimes.claude_code.settings.file import SCHEMA, SettingsFile
+from budgetlint.runtimes.claude_code.settings.file import MANAGED, SCHEMA, SettingsFile
 from budgetlint.runtimes.claude_code.settings.limit_rules import check_limits
-from budgetlint.runtimes.claude_code.settings.native_rules import check_native
+from budgetlint.runtimes.claude_code.settings.native_rules import (
+    check_ignored_variables,
+    check_native,
+)
 from budgetlint.runtimes.claude_code.settings.precedence import with_conflicts
 from budgetlint.runtimes.claude_code.settings.tool_limits import limits_of, split_name
 from budgetlint.runtimes.claude_code.tools import BUILT_IN, SETTING, family_of, key_of
@@ -46,28 +56,64 @@ ClaudeCodeBudget = Budget[Session]
 
 
 def _load(selection: Selection, workspace: Workspace, *, for_lint: bool = False) -> Loaded:
-    """`for_lint` leaves out the shell's variables, and any file that cannot be opened."""
-    folder = project = selection.start_folder(".claude")
-    environ, home = workspace.environ, workspace.home
+    """`for_lint` leaves out the shell's variables, managed files, and files that do not open."""
+    folder = nearest = selection.start_folder(".claude")
+    environ = workspace.environ
     if not (selection.source or selection.starts_here):
         found = project_folder(
             str(folder), environ, lambda each: workspace.is_folder(Path(each)), workspace.inputs
         )
-        project = absolute(found)
-    paths = settings_files(
-        str(project), user_folder(environ, str(home)) if home else None, workspace.inputs
+        nearest = absolute(found)
+    # A command that Claude Code runs may have changed its folder since the session started.
+    is_in_session = environ.get("CLAUDECODE") or environ.get("CLAUDE_PROJECT_DIR")
+    project = nearest if for_lint or is_in_session else folder
+    places, editable = _places(project, workspace), _places(nearest, workspace)
+    not_here = (
+        "a session that starts in this folder will not read that file. Start Claude Code in "
+        f"{display_path(nearest)}, or use `--scope local`"
     )
-    places = [Place(scope, absolute(path)) for scope, path in paths]
-    readable = [place for place in places if not for_lint or _opens(place.path, workspace)]
-    files = read_places(readable, selection.source, workspace, SettingsFile)
+    places += [each._replace(ignored_because=not_here) for each in editable if each not in places]
+    if for_lint:
+        places = [place for place in places if _opens(place.path, workspace)]
+    files = read_places(places, selection.source, workspace, SettingsFile)
+    if not (for_lint or workspace.repository_only):
+        files += read_places(_managed_places(workspace), None, workspace, SettingsFile)
+    for file in files:
+        if file.voiding_fault and not file.ignored_because:
+            file.ignored_because = f"it has a bad value on line {file.voiding_fault.span.line}"
     shell = {
         f"env.{name}": values.as_read(Setting(environ[name], "environment", field))
         for name, field in SCHEMA.properties["env"].properties.items()
         if not for_lint and environ.get(name)
     }
-    layers = [shell, *(file.layer for file in files)]
-    editable = {place.scope: [place.path] for place in places}
-    return Loaded(folder, files, layers, Session(project), editable=editable)
+    layers = [shell, *(file.layer for file in files if not file.ignored_because)]
+    by_scope = {place.scope: [place.path] for place in editable}
+    by_scope.setdefault("project", by_scope.get("user", []))  # in the home folder they are one
+    return Loaded(folder, files, layers, Session(project), editable=by_scope)
+
+
+def _places(project: Path, workspace: Workspace) -> list[Place]:
+    user = user_folder(workspace.environ, str(workspace.home)) if workspace.home else None
+    paths = settings_files(str(project), user, workspace.inputs)
+    return [Place(scope, absolute(path)) for scope, path in paths]
+
+
+def _managed_places(workspace: Workspace) -> list[Place]:
+    folder = Path(managed_folder(workspace.inputs))
+    parts = folder / "managed-settings.d"
+    names = (name for name in workspace.children(parts) if re.fullmatch(r"[^.].*\.json", name))
+    paths = [folder / "managed-settings.json", *(parts / name for name in names)]
+    return [Place(MANAGED, path) for path in paths]
+
+
+def _faults(budget: ClaudeCodeBudget) -> Faults:
+    readable = [fault for file in budget.files if file.is_readable for fault in file.findings]
+    broken = [file.findings[0] for file in budget.files if not file.is_readable]
+    void = [file.voiding_fault for file in budget.ignored_files if file.voiding_fault]
+    in_effect = {setting.span for setting in budget.stacked.values()}
+    refusals = [fault for fault in broken if fault.stops_runtime]
+    refusals += [fault for fault in readable if fault.stops_runtime and fault.span in in_effect]
+    return Faults(refusals, [*broken, *void], readable)
 
 
 def _opens(path: Path, workspace: Workspace) -> bool:
@@ -147,11 +193,17 @@ def _parse_value(name: str, field: Field, text: str) -> object:
 def _report(budget: ClaudeCodeBudget, edit: SavedEdit) -> Change:
     """Also warn of what keeps the hook from applying a tool's new limit."""
     change, tool = budget.report_edit(edit), budget.tool_of(edit.name)
+    scope = budget.selection.scope or budget.loaded.default_scope
+    ignored = check_ignored_variables(SettingsFile(edit.document.source, scope))
+    in_vain = [finding.text for finding in ignored if finding.identity == edit.keys[-1:]]
+    change = change._replace(warnings=[*change.warnings, *in_vain])
     if edit.text is None or not tool:
         return change
     budget = budget.reopened()
     files = budget.files
-    saved = next(file for file in files if file.path == edit.document.source.path)
+    saved = next((file for file in files if file.path == edit.document.source.path), None)
+    if saved is None:  # Claude Code ignores the file, and the change says so already
+        return change
     found = [*hook_rules.check_hook(saved, budget), *hook_rules.check_competitors(saved, budget)]
     warnings = [*change.warnings, *(finding.text for finding in found)]
     faults = (file.fault_for(tool) for file in files if file.is_readable)
@@ -180,6 +232,7 @@ SPEC = BudgetSpec(
     token_estimator=CLAUDE,
     adjust=_adjust,
     settings=_settings,
+    faults=_faults,
     check=_check,
     unenforced=_unenforced,
 )
@@ -203,6 +256,8 @@ def _is_current(budget: ClaudeCodeBudget) -> bool:
     """Whether the budget's files still have the text that it read."""
     read = budget.workspace.read
     try:
-        return all(read(file.path).text == file.document.source.text for file in budget.files)
+        return all(
+            read(file.path).text == file.document.source.text for file in budget.loaded.files
+        )
     except OSError:
         return False

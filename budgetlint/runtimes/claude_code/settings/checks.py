@@ -1,6 +1,7 @@
 """Checks a settings file, or the list of MCP servers."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.mixed_keys import mixed_file_findings
@@ -9,12 +10,14 @@ from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.json_syntax import JSON
 from budgetlint.core.syntax.source import Source
+from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.hook.rules import (
     check_competitors,
     check_duplicates,
     check_hook,
     has_our_hook,
 )
+from budgetlint.runtimes.claude_code.places import user_folder
 from budgetlint.runtimes.claude_code.settings.budget import checked_budget
 from budgetlint.runtimes.claude_code.settings.file import SCHEMA, SettingsFile
 from budgetlint.runtimes.claude_code.tools import SETTING
@@ -33,14 +36,15 @@ def mcp_findings(source: Source) -> Iterable[Finding]:
 
 
 def check_settings(source: Source, context: Context) -> Iterator[Finding]:
-    file, workspace = SettingsFile(source), context.workspace
+    workspace = context.workspace
+    file = SettingsFile(source, _scope_of(source.path, workspace))
     yield from file.findings
-    if not file.is_readable:
+    if not file.is_readable or file.voiding_fault:
         return
     has_hook = has_our_hook(file)
-    if not (file.layer or has_hook):
+    if not (file.layer or has_hook or any(file.ignored_variables())):
         return
-    is_personal = source.path.name == "settings.local.json"
+    is_personal = source.path.name == "settings.local.json" or file.scope == "user"
     budget = checked_budget(source.path.parent, workspace, source, personal=is_personal)
     file = next(each for each in budget.files if each.path == source.path)
     yield from budget.check(file)
@@ -52,3 +56,13 @@ def check_settings(source: Source, context: Context) -> Iterator[Finding]:
         files = personal.files
         weaker = files[: [each.path for each in files].index(source.path)]
         yield from check_duplicates(file, weaker)
+
+
+def _scope_of(path: Path, workspace: Workspace) -> str:
+    """Return `user` for a file in the user's folder, and `project` for one in another `.claude`."""
+    is_users = workspace.home and path.parent == Path(
+        user_folder(workspace.environ, str(workspace.home))
+    )
+    if is_users:
+        return "user"
+    return "project" if path.parent.name == ".claude" else "file"

@@ -7,19 +7,25 @@ from functools import cached_property
 from budgetlint.core import rules
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document, Slot
-from budgetlint.core.config.layers import Layer
-from budgetlint.core.config.schema import load_schema
-from budgetlint.core.config.values import example
+from budgetlint.core.config.layers import Layer, Setting
+from budgetlint.core.config.schema import Field, load_schema
+from budgetlint.core.config.values import example, shown
 from budgetlint.core.findings import Effect, Finding
 from budgetlint.core.syntax.json_syntax import JSON
 from budgetlint.core.syntax.source import BOM, Source, Span
-from budgetlint.core.syntax.tree import MISMATCH, Scalar, dotted
+from budgetlint.core.syntax.tree import MISMATCH, Scalar, dotted, plain_data
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.claude_code.settings import values
 from budgetlint.runtimes.claude_code.settings.near_misses import key_findings
 from budgetlint.runtimes.claude_code.tools import SETTING, keys_for
 
 SCHEMA = load_schema("claude_settings")
+MANAGED = "managed"
+"""The scope of an administrator's files."""
+
+_OTHER_KEYS = Field(SCHEMA.schema["x-other-keys"], SCHEMA.effects)
+_KEY_IGNORED = Effect("Claude Code ignores this key")
+_NO_START = Effect("Claude Code does not start", stops=True)
 
 _OUR_NAMES = re.compile(
     "|".join(path[-1] for path, field in SCHEMA.walk() if "x-distinctive" in field.schema)
@@ -31,6 +37,10 @@ def names_a_budget(source: Source) -> bool:
     return source.is_binary or bool(_OUR_NAMES.search(source.text))
 
 
+def drops_file(finding: Finding) -> bool:
+    return finding.effect is not None and finding.effect.drops_file
+
+
 class SettingsFile(ConfigFile):
     def __init__(self, source: Source, scope: str = "file") -> None:
         is_whole = source.undecodable_at is None and not source.too_large
@@ -40,12 +50,28 @@ class SettingsFile(ConfigFile):
 
     @cached_property
     def findings(self) -> list[Finding]:
+        found = self._faults()
+        if self.scope != MANAGED:
+            return found
+        # An administrator's file is never dropped: a fault costs its key, or the whole start.
+        effect = _KEY_IGNORED if self.is_readable else _NO_START
+        return [each._replace(effect=effect) if drops_file(each) else each for each in found]
+
+    @cached_property
+    def voiding_fault(self) -> Finding | None:
+        """The first bad value for which Claude Code ignores the file, although it parses."""
+        return next(filter(drops_file, self.findings), None) if self.is_readable else None
+
+    def _faults(self) -> list[Finding]:
         document = self.document
         if document.root is None:
             return document.findings
         own = {document.value_span(slot): self._own_findings(slot) for slot in self._own_slots()}
         found = [each for each in key_findings(document) if each.span not in own]
         found += (each for findings in own.values() for each in findings)
+        if self.is_readable:
+            others = Document(document.source, JSON, _OTHER_KEYS, root=document.root)
+            found += filter(drops_file, others.findings)
         return sorted(found, key=lambda finding: finding.span.start)
 
     @cached_property
@@ -59,8 +85,24 @@ class SettingsFile(ConfigFile):
             if len(path) == 3 and path[0] == SETTING
             if not slots[path[:2]].entry.start < slot.entry.start < slots[path[:2]].entry.end
         }
-        written = super().layer
-        return {name: values.as_read(written[name]) for name in written if name not in replaced}
+        written = {name: each for name, each in super().layer.items() if name not in replaced}
+        for path, slot in slots.items():
+            if "x-holds" in slot.field.schema:  # any JSON value is set, and hides weaker layers
+                text = values.variable_text(plain_data(slot.entry.value))
+                span = self.document.value_span(slot)
+                written[dotted(path)] = Setting(text, self.scope, slot.field, span)
+        return {
+            name: values.as_read(setting)
+            for name, setting in written.items()
+            if not self._ignores(setting.field)
+        }
+
+    def ignored_variables(self) -> Iterator[Slot]:
+        """Those that Claude Code does not take from a file of this scope."""
+        return (slot for slot in self.document.slots.values() if self._ignores(slot.field))
+
+    def _ignores(self, field: Field) -> bool:
+        return "x-not-in-project" in field.schema and self.scope in ("project", "local")
 
     def valid_slots(self) -> Iterator[tuple[str, Slot]]:
         """The place of each value in `layer`, by its dotted name."""
@@ -88,8 +130,8 @@ class SettingsFile(ConfigFile):
             if path in ((), ("env",)):
                 is_own = slot.value is MISMATCH
             else:
-                is_own = "x-holds" in slot.field.schema or self._is_faulty(slot)
-                is_own &= path[0] != SETTING and isinstance(slot.entry.value, Scalar)
+                is_bad_value = self._is_faulty(slot) and isinstance(slot.entry.value, Scalar)
+                is_own = "x-holds" in slot.field.schema or (is_bad_value and path[0] != SETTING)
             if is_own:
                 yield slot
 
@@ -99,18 +141,13 @@ class SettingsFile(ConfigFile):
             # The value is not quoted, since it may hold a secret.
             subject = "`env`" if slot.path else "the file"
             message = f"{subject} must be a mapping of names to values"
-            if not slot.path or names_a_budget(self.document.source):
-                yield rules.INVALID_TYPE.at(
-                    span,
-                    message,
-                    'Write it as `{"NAME": "VALUE"}`',
-                    effect=slot.field.effect("mistyped"),
-                )
+            remedy, effect = 'Write it as `{"NAME": "VALUE"}`', slot.field.effect("mistyped")
+            yield rules.INVALID_TYPE.at(span, message, remedy, effect=effect)
+            return
+        if "x-holds" in slot.field.schema:
+            yield from self._variable_findings(slot)
             return
         assert isinstance(node, Scalar)
-        if "x-holds" in slot.field.schema:
-            yield from self._variable_findings(slot, node)
-            return
         plain = self._schema_findings[span]
         if meant := values.meant_value(slot.name, slot.field, node.text):
             plain = plain._replace(
@@ -122,22 +159,18 @@ class SettingsFile(ConfigFile):
     def _schema_findings(self) -> dict[Span, Finding]:
         return {finding.span: finding for finding in self.document.findings}
 
-    def _variable_findings(self, slot: Slot, node: Scalar) -> Iterator[Finding]:
-        field, span = slot.field, self.document.value_span(slot)
-        problem = values.variable_problem(field, node.text) if node.text.strip() else None
-        meant = values.meant_value(slot.name, field, node.text) if problem else node.text
-        is_guess = node.text.startswith("0.")  # a fraction where a percentage belongs
-        fix = None if meant is None else self.document.rewrite(node, meant, is_safe=not is_guess)
-        remedy = fix.title if fix else example(field)
-        if slot.value is MISMATCH:
-            message = f"{quote(slot.name)} must be text in quotes, not {quote(node.text)}"
-            yield rules.INVALID_TYPE.at(span, message, remedy, fix, effect=field.effect("mistyped"))
-        elif problem:
-            effect = field.effect("invalid")
-            if "x-leading-digits" in field.schema and (digits := re.match("[0-9]+", node.text)):
-                read = self.layer[dotted(slot.path)].value
-                if read:
-                    effect = Effect(f"Claude Code reads {digits[0][:19]} and uses {read}")
-            yield rules.INVALID_VALUE.at(
-                span, f"{quote(slot.name)} {problem}", remedy, fix, effect=effect
+    def _variable_findings(self, slot: Slot) -> Iterator[Finding]:
+        field, node, span = slot.field, slot.entry.value, self.document.value_span(slot)
+        text = values.variable_text(plain_data(node))
+        if problem := text and not self._ignores(field) and values.variable_problem(field, text):
+            meant = values.meant_value(slot.name, field, text)
+            is_guess = text.startswith("0.")  # a fraction where a percentage belongs
+            fix = (
+                None if meant is None else self.document.rewrite(node, meant, is_safe=not is_guess)
             )
+            read, effect = self.layer[dotted(slot.path)].value, field.effect("invalid")
+            if values.read_variable(field, text) is not None:
+                effect = Effect(f"Claude Code uses {shown(read)}")
+            rule = rules.INVALID_VALUE if isinstance(slot.value, str) else rules.INVALID_TYPE
+            remedy = fix.title if fix else example(field)
+            yield rule.at(span, f"{quote(slot.name)} {problem}", remedy, fix, effect=effect)

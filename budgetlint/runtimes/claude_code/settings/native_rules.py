@@ -28,14 +28,23 @@ def check_native(file: SettingsFile, stacked: Layer) -> Iterator[Finding]:
         elif "x-clamp" in slot.field.schema:
             yield from _check_clamp(file, name, slot)
     yield from _check_excludes(file)
+    yield from check_ignored_variables(file)
+
+
+def check_ignored_variables(file: SettingsFile) -> Iterator[Finding]:
+    for slot in file.ignored_variables():
+        message = f"Claude Code ignores {quote(slot.name)} in a project's settings"
+        remedy = "Set it in the shell, or in your own file with `--scope user`"
+        yield NO_EFFECT.at(file.document.value_span(slot), message, remedy, identity=[slot.name])
 
 
 def _check_clamp(file: SettingsFile, name: str, slot: Slot) -> Iterator[Finding]:
     written = slot.value
-    if isinstance(written, str):
+    if "x-holds" in slot.field.schema:
+        written = values.variable_text(written)
         if values.variable_problem(slot.field, written):
             return
-        written = values.parse_variable(slot.field, written)
+        written = values.read_variable(slot.field, written)
     if (held := values.clamped(slot.field, written)) != written:
         direction = "raises" if held == slot.field.schema["x-clamp"][0] else "lowers"
         message = f"Claude Code {direction} {quote(slot.name)} from {written} to {held}"

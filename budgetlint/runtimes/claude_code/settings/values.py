@@ -1,5 +1,6 @@
 """What Claude Code makes of a value: the number in a variable's text, and its clamps."""
 
+import json
 import re
 from decimal import Decimal
 from functools import cache
@@ -15,17 +16,18 @@ from budgetlint.core.config.values import (
 )
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.wording import quote
+from budgetlint.runtimes.claude_code.numbers import read_number
 
-_SWITCHES = {"1": True, "true": True, "0": False, "false": False}
-_LOOSE_SWITCHES = dict.fromkeys(("yes", "on"), "1") | dict.fromkeys(("no", "off"), "0")
-_DIGITS = re.compile(r"[0-9]{1,19}")
-_NUMBER = re.compile(r"-?[0-9]{1,19}(_[0-9]{3}){0,5}(\.[0-9]{1,19})?(e\+?[0-9]{1,2})?")
+_SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+    ("0", "false", "no", "off"), False
+)
 _LOOSE_NUMBER = re.compile(
-    rf"(?P<number>{_NUMBER.pattern}) ?(?P<unit>[km]?)"
-    r"(%|(?P<of_tokens> ?tokens)|(?P<of_text>b| ?chars| ?characters))?"
+    r"(?P<number>[0-9]{1,19}(\.[0-9]{1,19})?(e\+?[0-9]{1,2})?) ?(?P<unit>[km]?)"
+    r"(%| ?tokens|b| ?chars| ?characters)?"
 )
 _COUNTS_CHARACTERS = re.compile("char|length", re.I)
 """In a setting's name. The other sizes count tokens."""
+_GROUP_MARK = re.compile(r"(?<=[0-9])[,_](?=[0-9]{3}(?![0-9]))")
 _SCALES = {"": 1, "k": 1_000, "m": 1_000_000}
 
 
@@ -40,17 +42,29 @@ def as_read(setting: Setting) -> Setting:
     field, written, note = setting.field, setting.value, ""
     value = written
     if "x-holds" in field.schema and written is not None:
-        value = parse_variable(field, written)
-        if "x-leading-digits" in field.schema and value is None and _DIGITS.match(written):
-            value, note = int(_DIGITS.findall(written)[0]), f"{quote(written)} is read as a number"
-        elif not written.strip() or variable_problem(field, written):
+        written = variable_text(written)
+        value = read_variable(field, written)
+        if value is None:
             default = as_read(Setting(field.default, "default", field)).value
             return setting._replace(
                 value=default, note=f"the default, in place of {quote(written)}"
             )
+        if variable_problem(field, written):
+            note = f"read from {quote(written)}"
     if (held := clamped(field, value)) != value:
         note = f"clamped from {written}"
     return setting._replace(value=held, note=note)
+
+
+def variable_text(value: object) -> str:
+    """Return the text that a JSON value under `env` becomes, as JavaScript's `String` does."""
+    if isinstance(value, list):
+        return ",".join("" if item is None else variable_text(item) for item in value)
+    if isinstance(value, dict):
+        return "[object Object]"
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def clamped(field: Field, value: object) -> object:
@@ -61,39 +75,58 @@ def clamped(field: Field, value: object) -> object:
     return max(least or 0, min(value, most or value))
 
 
-def parse_variable(field: Field, text: str) -> object:
-    """The value in a variable's text. None unless it has a form that Claude Code documents."""
+def read_variable(field: Field, text: str) -> object:
+    """Return the value that Claude Code takes from a variable's text. None means its default."""
     held, bare = held_field(field), text.strip().lower()
     if held.type == "boolean":
         return _SWITCHES.get(bare)
     if held.type == "string":
-        return shown(_SWITCHES.get(bare, bare))
-    form = _DIGITS if "x-digits" in field.schema else _NUMBER
-    return _typed(held, Decimal(bare)) if form.fullmatch(bare) else None
+        word = shown(_SWITCHES.get(bare, bare))
+        if word.startswith("auto:"):
+            percent = read_number(word.removeprefix("auto:"))
+            return "auto" if percent is None else f"auto:{max(0, min(percent, 100))}"
+        return None if any(faults(held, word)) else word
+    number = read_number(text, field.schema.get("x-number-form", "usual"))
+    if number is not None and 0 < number <= held.schema.get("maximum", number):
+        return number
+    can_be_off = held.schema["minimum"] == 0
+    return 0 if can_be_off and text else None
 
 
 def variable_problem(field: Field, text: str) -> str | None:
-    """What is wrong with the text, as the end of a sentence that starts with the name."""
-    held, value = held_field(field), parse_variable(field, text)
-    if value is None:
-        form = "`1`, `true`, `0` or `false`" if held.type == "boolean" else expected(held)
-        return (
-            f"must be {form}{' in plain digits' * ('x-digits' in field.schema)}, not {quote(text)}"
-        )
+    """What is wrong with the text, as the end of a sentence that starts with the name.
+
+    There is nothing wrong with a text that Claude Code reads as it is meant.
+    """
+    held, bare = held_field(field), text.strip().lower()
+    if held.type == "boolean":
+        is_known = bare in _SWITCHES
+        return None if is_known else f"must be `1`, `true`, `0` or `false`, not {quote(text)}"
+    value: object = shown(_SWITCHES.get(bare, bare))
+    if held.type != "string":
+        form = field.schema.get("x-number-form", "usual")
+        value = read_number(text, form)
+        meant = _number_meant(bare)
+        if value is None or value not in (read_number(text, "plain"), meant and float(meant)):
+            in_digits = " in plain digits" if form in ("digits", "plain") else ""
+            return f"must be {expected(held)}{in_digits}, not {quote(text)}"
     return next((fault.problem for fault in faults(held, value)), None)
+
+
+def _number_meant(bare: str) -> Decimal | None:
+    loose = _LOOSE_NUMBER.fullmatch(_GROUP_MARK.sub("", bare))
+    return Decimal(loose["number"]) * _SCALES[loose["unit"]] if loose else None
 
 
 def meant_value(name: str, field: Field, text: str) -> object:
     """What to store for a text such as `200k` or `80%`. None where the intent is not clear."""
     held, bare = held_field(field), text.strip().lower()
-    if held.type == "boolean":
-        return _LOOSE_SWITCHES.get(bare) if held is not field else None
-    loose = _LOOSE_NUMBER.fullmatch(re.sub(r"(?<=[0-9]),(?=[0-9]{3}\b)", "", bare))
-    if not loose or held.type not in ("integer", "number"):
+    number = _number_meant(bare)
+    if number is None or held.type not in ("integer", "number"):
         return None
-    if loose["of_tokens" if _COUNTS_CHARACTERS.search(name) else "of_text"]:
+    other_unit = "tokens" if _COUNTS_CHARACTERS.search(name) else ("b", "chars", "characters")
+    if bare.endswith(other_unit):
         return None
-    number = Decimal(loose["number"]) * _SCALES[loose["unit"]]
     is_percentage, most = bare.endswith("%"), held.schema.get("maximum")
     if is_percentage and most not in (1, 100):
         return None
@@ -115,11 +148,10 @@ def parse_typed(name: str, field: Field, text: str) -> object:
             return text
         meant = meant_value(name, field, text)
         return parse_argument(name, field, text if meant is None else shown(meant))
-    problem = variable_problem(field, text)
-    # A fraction for a percentage is refused, not guessed at.
-    meant = meant_value(name, field, text) if parse_variable(field, text) is None else None
-    if problem and meant is None:
-        example = meant_value(name, field, text) or field.schema["examples"][0]
+    problem, meant = variable_problem(field, text), meant_value(name, field, text)
+    is_fraction = "maximum" in held_field(field).schema  # refused, not taken for a percentage
+    if problem and (meant is None or is_fraction):
+        example = meant or field.schema["examples"][0]
         raise BudgetError(f"{quote(name)} {problem}. For example: `{example}`")
     return meant or text.strip()
 

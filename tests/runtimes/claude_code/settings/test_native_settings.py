@@ -9,6 +9,7 @@ import budgetlint
 from budgetlint.core.budget import Selection
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.workspace import Workspace
+from budgetlint.runtimes.claude_code.places import managed_folder
 from budgetlint.runtimes.registry import open_budget
 from tests.support import agent, run, write
 
@@ -40,12 +41,8 @@ def budget(workspace=None, **options):
         (env(CLAUDE_CODE_AUTOCOMPACT_PCT_OVERRIDE="80"), "unknown-key", env(**{PCT: "80"})),
         (env(AUTO_COMPACT_WINDOW="200000"), "unknown-key", env(**{WINDOW: "200000"})),
         ({MCP: "9"}, "misplaced-key", env(**{MCP: "9"})),
-        (env(**{MCP: 9}), "invalid-type", env(**{MCP: "9"})),
-        (env(DISABLE_COMPACT=True), "invalid-type", env(DISABLE_COMPACT="true")),
-        (env(**{MCP: "12,000"}), "invalid-value", env(**{MCP: "12000"})),
+        (env(**{MCP: "12 k"}), "invalid-value", env(**{MCP: "12000"})),
         (env(**{PCT: "0.8"}), "invalid-value", env(**{PCT: "80"})),
-        (env(**{PCT: "80%"}), "invalid-value", env(**{PCT: "80"})),
-        (env(**{WINDOW: "500k"}), "invalid-value", env(**{WINDOW: "500000"})),
         ({"autoCompactWindow": "200k"}, "invalid-type", {"autoCompactWindow": 200_000}),
         ({"bashOutputMaxChars": "20000"}, "invalid-type", {"bashOutputMaxChars": 20_000}),
         ({"bashOutputMaxChar": 20_000}, "unknown-key", {"bashOutputMaxChars": 20_000}),
@@ -65,7 +62,12 @@ def test_a_fault_whose_intent_is_clear_is_fixed(settings, rule, fixed):
     ("settings", "rule", "says"),
     [
         ({"bashOutputMaxChars": 0}, "invalid-value", "at least 1"),
-        ({"bashOutputMaxChars": 1.5}, "invalid-type", "perhaps the whole file"),
+        ({"bashOutputMaxChars": 1.5}, "invalid-type", "ignores this key, and reads the rest"),
+        ({"autoCompactEnabled": "no"}, "invalid-type", "ignores the whole file"),
+        ({"permissions": {"deny": "Bash"}}, "invalid-type", "ignores the whole file"),
+        ({"promptCacheTtl": "2h"}, "invalid-value", "ignores this key"),
+        (env(**{MCP: None}), "invalid-type", "uses its default"),
+        (env(MAX_THINKING_TOKENS="lots"), "invalid-value", "uses 0"),
         ({"bashOutputMaxChars": 1000}, "clamped-value", "from 1000 to 4000"),
         ({"bashOutputMaxChars": 500_000}, "clamped-value", "to 128000"),
         ({"autoCompactWindow": 50_000}, "invalid-value", "at least 100000"),
@@ -92,10 +94,10 @@ def test_a_fault_whose_intent_is_clear_is_fixed(settings, rule, fixed):
         (env(BASH_MAX_OUTPUT_LENGTH="500000"), "clamped-value", "set `bashOutputMaxChars`"),
         (env(MAX_THINKING_TOKENS="500"), "clamped-value", "to 1024"),
         (env(**{WINDOW: "50000"}), "clamped-value", "to 100000"),
-        (env(**{WINDOW: "5x"}), "invalid-value", "reads 5 and uses 100000"),
-        (env(**{MCP: "lots"}), "invalid-value", "is not documented"),
-        (env(CLAUDE_CODE_MAX_TURNS="0"), "invalid-value", "stops at startup"),
-        (env(CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS="1e1"), "invalid-value", "ignores it"),
+        (env(**{WINDOW: "5x"}), "invalid-value", "uses 100000"),
+        (env(**{MCP: "lots"}), "invalid-value", "uses its default"),
+        (env(CLAUDE_CODE_MAX_TURNS="9"), "no-effect", "in a project's settings"),
+        (env(CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS="1e1"), "invalid-value", "uses its default"),
         (env(ENABLE_TOOL_SEARCH="auto:101"), "invalid-value", "0 to 100"),
         ({"bashOutputMaxChars": 9000} | env(BASH_MAX_OUTPUT_LENGTH="9"), "no-effect", "is 9000"),
         ({"autoCompactWindow": 300_000} | env(**{WINDOW: "2e5"}), "no-effect", "is 200000"),
@@ -133,7 +135,9 @@ def test_a_finding_says_what_claude_code_will_do(settings, rule, says):
         {"alwaysThinkingEnabled": True} | env(MAX_THINKING_TOKENS="31999"),
         {"claudeMdExcludes": ["/srv/CLAUDE.md", "**/a/*", "C:/a/CLAUDE.md"]},
         env(OPENCODE_DISABLE_AUTOCOMPACT="1", DISABLE_MICROCOMPACT="1", CLAUDE_MAX_TOKENS="9"),
-        {"env": ["NODE_ENV"], "permissions": 1},
+        env(DISABLE_COMPACT=True, CLAUDE_CODE_MAX_OUTPUT_TOKENS="16k", **{MCP: 9000}),
+        env(**{WINDOW: "0.5m", PCT: "80%", MCP: "12,000"}),
+        {"permissions": {"allow": [1]}, "theme": 1},
     ],
 )
 def test_what_works_or_is_not_ours_is_silent(settings):
@@ -183,7 +187,7 @@ def test_of_an_mcp_server_only_always_load_is_checked(server, rules, fixed):
 
 def test_a_file_beats_the_shell_and_lint_never_reads_the_shell(monkeypatch):
     monkeypatch.setenv(MCP, "1e3")
-    monkeypatch.setenv(WINDOW, "500k")
+    monkeypatch.setenv(WINDOW, "50k")
     write(".", {FILE: json.dumps({"autoCompactWindow": 200_000} | env(**{MCP: "2_000"}))})
     values = budget(assignments=[f"{MCP}=3k"]).settings()
     tokens, window = values[f"env.{MCP}"], values[f"env.{WINDOW}"]
@@ -193,9 +197,46 @@ def test_a_file_beats_the_shell_and_lint_never_reads_the_shell(monkeypatch):
         (1000, "environment"),
         (25000, "default"),
     ]
-    assert (window.value, window.note) == (100_000, "clamped from 500k")
+    assert (window.value, window.note) == (100_000, "clamped from 50k")
     assert values["autoCompactWindow"].note == f"no effect, since env.{WINDOW} is 100000"
     assert budgetlint.lint_paths(".") == []
+
+
+def test_a_file_that_one_value_voids_is_named_with_what_it_would_have_set():
+    write(".", {FILE: json.dumps({"bashOutputMaxChars": 50_000, "idleCompaction": "no"})})
+    shown = run("budget", "config", "get", "bashOutputMaxChars", "--show-origin")
+    assert (shown.returncode, shown.stdout.split()[0]) == (1, "30000")
+    assert "50000" in shown.stdout and "ignores the whole file" in shown.stderr
+    assert "bad value on line 1" in budget().set("bash.maxBytes", "9KB").warnings[0]
+    assert budget().set("idleCompaction", "false").warnings == []
+
+
+def test_a_subfolder_gets_the_roots_shared_file_only_within_a_session(project, monkeypatch):
+    write(".", {FILE: '{"bashOutputMaxChars": 50000}', ".git/HEAD": "", "sub/a": ""})
+    monkeypatch.chdir("sub")
+    assert budget().settings()["bashOutputMaxChars"].origin == "default"
+    assert "will not read that file" in budget().notes[0]
+    assert budget().config_path() == project / FILE
+    monkeypatch.setenv("CLAUDECODE", "1")
+    assert budget().settings()["bashOutputMaxChars"].value == 50_000
+
+
+def test_managed_settings_win_but_lint_does_not_read_them(home):
+    managed = {"idleCompaction": "no"} | env(**{WINDOW: "300k"})
+    write(managed_folder(), {"managed-settings.d/a.json": json.dumps(managed)})
+    write(".", {".claude/settings.local.json": '{"autoCompactWindow": 200000}'})
+    assert budget().settings()[f"env.{WINDOW}"][:2] == (300_000, "managed")
+    assert "shadowed by 300000 (managed" in budget().set(WINDOW, "200k").warnings[0]
+    budget().reset("env")
+    assert budgetlint.lint_paths(".") == []
+
+
+def test_the_most_turns_count_only_in_the_users_file(home):
+    assert "in a project's settings" in budget().set("CLAUDE_CODE_MAX_TURNS", "9").warnings[0]
+    assert budget(scope="user").set("CLAUDE_CODE_MAX_TURNS", "9").warnings == []
+    assert budgetlint.lint_paths(home / FILE) == []
+    write(home, {FILE: json.dumps(env(CLAUDE_CODE_MAX_TURNS="0"))})
+    assert "stops at startup" in budgetlint.lint_paths(home / FILE)[0].message
 
 
 def test_the_repository_alone_leaves_out_home_and_the_shell(home, monkeypatch):
