@@ -108,6 +108,8 @@ class Handshake:
     built_in: BuiltIn | None = None
     plugins: "Callable[[], Mapping[str, Handshake]]" = dict
     """Return, by name, what installing each plugin that the folder offers would add."""
+    plugin_problems: Callable[[], Sequence[Finding]] = list
+    """Return the `problems` of those plugins. It is quicker than asking each."""
     own_report: OwnReport | None = None
 
     @cached_property
@@ -127,11 +129,13 @@ class Handshake:
 
     @property
     def unmeasured(self) -> list[Unmeasured]:
+        from budgetlint.core.secrets import mask_secrets  # slow to load, and the linter needs none
+
         servers = (
             Unmeasured("MCP server", each.name, each.path, each.always_loaded)
             for each in self.servers
         )
-        return [*servers, *self.others]
+        return [*servers, *(each._replace(name=mask_secrets(each.name)) for each in self.others)]
 
     def by_role(self) -> dict[str, list[LoadedText]]:
         """Return the texts of each role, the role with the most tokens first."""
@@ -147,10 +151,16 @@ def start_problem(
     problem: str,
     remedy: str,
     *,
-    subject: str = "",
+    subject: str,
+    identity: Sequence[str] = (),
     offset: int = 0,
     amount: int | None = None,
 ) -> Finding:
-    """Return a finding for `Handshake.problems`, which marks the line from `offset` on."""
+    """Return a finding for `Handshake.problems`, which marks the line from `offset` on.
+
+    A baseline knows it by `subject` and `identity`, in whichever file it is shown.
+    """
     span = Span(source, offset, max(offset, source.line_end(offset)))
-    return rule.at(span, problem, remedy)._replace(subject=subject, amount=amount)
+    return rule.at(span, problem, remedy, identity=identity)._replace(
+        subject=subject, amount=amount
+    )

@@ -12,6 +12,7 @@ INSTRUCTIONS_TYPE = FileType("instructions", patterns=(), comments=False)
 
 Its `budget` is that of a session started in the file's folder. The editor previews a log under it.
 """
+SHARED_MARKERS = ("AGENTS.md", ".agents/skills")
 
 
 def near_marker(markers: Collection[str]) -> Callable[[Source, Workspace, bool], bool]:

@@ -43,6 +43,8 @@ class Runtime(NamedTuple):
     """The settings that `budget replay --suggest` may advise."""
     markers: Sequence[str] = ()
     """Files or folders, relative to a repository's root, that show that it uses this runtime."""
+    shared_markers: Sequence[str] = ()
+    """The same, for files that several runtimes read, such as AGENTS.md."""
     shell_variable: str | None = None
     """A variable that the runtime sets for its commands. `budget run` then fits its limits."""
     agent_in_uri: str | None = None

@@ -71,7 +71,7 @@ class FileChecker:
                 source = linter.discovery.read(path, linter.workspace, self._read_walked)
             else:
                 source = linter.read_named(path)
-            kind = source and linter.kind_of(source, named=named)
+            kind = source and linter.kind_of(source, named=named, is_loaded=found_by == "runtime")
             if not source or not kind:
                 if named:
                     self._pass_over(Path(path))

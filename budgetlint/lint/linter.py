@@ -14,6 +14,7 @@ from budgetlint.core.syntax.source import Source
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.lint.options import STARTUP_CEILING, Options, options_for
+from budgetlint.lint.startup import LOADED_FILE, start_findings, starts_around
 from budgetlint.lint.suppressions import (
     MARK,
     Suppression,
@@ -80,11 +81,13 @@ class Linter:
             self._kind
             or self._is_overrides(file)
             or self.discovery.may_be_ours(path, self.workspace)
-            or file in self.files_over_startup_limit(file)
+            or file in self.files_with_start_findings(file)
         )
         return self.workspace.read(file) if is_wanted else None
 
-    def kind_of(self, source: Source, *, named: bool = True) -> FileType | None:
+    def kind_of(
+        self, source: Source, *, named: bool = True, is_loaded: bool = False
+    ) -> FileType | None:
         """The file's kind. None if it is not ours, or the options exclude it."""
         if self._is_overrides(source.path):
             return kind_named(_OVERRIDES_KIND)
@@ -93,24 +96,27 @@ class Linter:
             kind = self._anywhere.get(kind, kind)
         if named and self._kind and not (kind and kind.name == self._kind.name):
             kind = self._kind
-        if kind is None and source.path in self.files_over_startup_limit(source.path):
-            from budgetlint.lint.policy import LOADED_FILE
-
+        if (
+            kind is None
+            and (is_loaded or named)
+            and source.path in self.files_with_start_findings(source.path)
+        ):
             kind = LOADED_FILE
         return None if kind and self.excludes(source.path) else kind
 
     def excludes(self, path: Path, *, is_folder: bool = False) -> bool:
         return self._options(path).excludes(path, is_folder=is_folder)
 
-    def files_over_startup_limit(self, path: Path) -> list[Path]:
-        """The files in which this file's project is reported for loading too much at the start."""
+    def files_with_start_findings(self, path: Path, *, thorough: bool = True) -> list[Path]:
+        """Return the files that show a finding about the start of this file's project."""
         options = self._options(path)
-        if STARTUP_CEILING not in options.policy:
-            return []
-        from budgetlint.lint.policy import starts_over_ceiling
+        starts = starts_around(path, options, self.workspace, thorough=thorough)
+        files = [file for start in starts for file in start.problems]
+        if STARTUP_CEILING in options.policy:
+            from budgetlint.lint.policy import starts_over_ceiling
 
-        starts = starts_over_ceiling(path.parent, options, self.workspace.without_user_config)
-        return [start.blamed for start in starts if start.blamed]
+            files += filter(None, (each.blamed for each in starts_over_ceiling(starts, options)))
+        return files
 
     def baseline_for(self, path: Path) -> Path | None:
         if self._baseline is None:
@@ -145,10 +151,12 @@ class Linter:
         checks = [each.check for each in sharing if not each.is_plain(source)]
         found = [finding for check in checks for finding in check(source, context)]
         found += list(thousands_dots(source, kind, found))
+        starts = starts_around(source.path, options, self.workspace, thorough=kind is LOADED_FILE)
+        found += start_findings(source, starts)
         if options.policy:
             from budgetlint.lint.policy import check_policy
 
-            found += check_policy(source, sharing, options, self.workspace)
+            found += check_policy(source, sharing, starts, options, self.workspace)
         # Through an alias or a second runtime, one place can show the same fault more than once.
         found = list({(each.span, each.rule, each.message): each for each in found}.values())
         if MARK in source.text:

@@ -3,11 +3,10 @@
 import math
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from budgetlint.core.budget import Budget, OutputCap, Selection
+from budgetlint.core.budget import Budget, OutputCap
 from budgetlint.core.errors import UsageError
 from budgetlint.core.file_type import FileType
 from budgetlint.core.findings import Finding
@@ -18,11 +17,16 @@ from budgetlint.core.syntax.source import Source, Span, relative_path
 from budgetlint.core.wording import count, printable, quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.lint.options import STARTUP_CEILING, Options
-from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes, runtimes_with
+from budgetlint.lint.startup import Start
+from budgetlint.runtimes.registry import handshake_of, runtimes, runtimes_with
 
 
 def check_policy(
-    source: Source, kinds: Sequence[FileType], options: Options, workspace: Workspace
+    source: Source,
+    kinds: Sequence[FileType],
+    sessions: Sequence[Start],
+    options: Options,
+    workspace: Workspace,
 ) -> Iterator[Finding]:
     """Report the policy's breaches. The user's files and variables play no part."""
     workspace, policy = workspace.without_user_config, options.policy
@@ -32,7 +36,7 @@ def check_policy(
                 for cap in budget.output_caps():
                     yield from _check_cap(cap, source, policy)
     if STARTUP_CEILING in policy:
-        around = starts_over_ceiling(source.path.parent, options, workspace)
+        around = starts_over_ceiling(sessions, options)
         starts = [start for start in around if start.blamed == source.path]
         for kind in kinds:
             starts += _agent_start(source, kind, options, workspace)
@@ -76,8 +80,8 @@ def _remedy(cap: OutputCap, amount: float, ceiling: int, unit: str) -> str:
     return f"Lower it to {count(ceiling, unit)} or less, at {BYTES_PER_TOKEN} bytes a token"
 
 
-class Start(NamedTuple):
-    """What one runtime or one agent loads at the start, and the file that answers for it."""
+class Breach(NamedTuple):
+    """A start that is over the ceiling, and the file that answers for it."""
 
     who: str
     handshake: Handshake
@@ -86,49 +90,20 @@ class Start(NamedTuple):
     """Those with which `budget handshake` lists it."""
 
 
-def starts_over_ceiling(folder: Path, options: Options, workspace: Workspace) -> list[Start]:
-    """The starts over the ceiling, among the runtimes that the folder's project uses."""
-    find = partial(_starts_around, folder, options, workspace)
-    return workspace.remember((_starts_around, folder), find)
-
-
-def _starts_around(folder: Path, options: Options, workspace: Workspace) -> list[Start]:
-    """A runtime starts in the outermost folder that has one of its markers, below the options."""
-    inside = [each for each in (folder, *folder.parents) if each.is_relative_to(options.folder)]
-    starts = []
-    for runtime in runtimes_with("handshake"):
-        marked = (each for each in reversed(inside) if _is_marked(each, runtime, workspace))
-        if root := next(marked, None):
-            find = partial(_session_start, root, runtime, options, workspace)
-            starts += workspace.remember((_session_start, root, runtime, options), find)
-    return starts
-
-
-def _is_marked(folder: Path, runtime: str, workspace: Workspace) -> bool:
-    def look() -> bool:
-        paths = [folder / marker for marker in runtimes()[runtime].markers]
-        return any(workspace.is_file(path) or workspace.children(path) for path in paths)
-
-    return workspace.remember((_is_marked, folder, runtime), look)
-
-
-def _session_start(root: Path, runtime: str, options: Options, workspace: Workspace) -> list[Start]:
-    try:
-        budget = open_budget(Selection(root, runtime=runtime, needs_agent=False), workspace)
-        handshake = None if budget.name else handshake_of(budget)
-    except UsageError:
-        return []  # only its agents have a start, and each is judged with its own file
-    if handshake is None or handshake.tokens <= options.policy[STARTUP_CEILING]:
-        return []
-    paths = (text.path for text in handshake.loaded if text.path)
-    inside = (path for path in paths if path.is_relative_to(root) and not options.excludes(path))
-    title, blamed = runtimes()[runtime].title, next(inside, options.path)
-    return [Start(title, handshake, blamed, f"--runtime {runtime}")]
+def starts_over_ceiling(starts: Sequence[Start], options: Options) -> Iterator[Breach]:
+    for runtime, root, handshake, _ in starts:
+        if handshake.tokens > options.policy[STARTUP_CEILING]:
+            paths = (text.path for text in handshake.loaded if text.path)
+            own = (
+                each for each in paths if each.is_relative_to(root) and not options.excludes(each)
+            )
+            title, blamed = runtimes()[runtime].title, next(own, options.path)
+            yield Breach(title, handshake, blamed, f"--runtime {runtime}")
 
 
 def _agent_start(
     source: Source, kind: FileType, options: Options, workspace: Workspace
-) -> list[Start]:
+) -> list[Breach]:
     """An agent's start if it is over the ceiling, unless shared files alone are to blame."""
     budget = kind.budget(source, workspace)
     if not budget or not budget.name or budget.refusals:
@@ -144,7 +119,7 @@ def _agent_start(
     if total <= ceiling or (total - own > ceiling and own <= ceiling):
         return []
     flags = f"-a {shlex.quote(relative_path(source.path))}"
-    return [Start(f"the agent {quote(budget.name)}", handshake, source.path, flags)]
+    return [Breach(f"the agent {quote(budget.name)}", handshake, source.path, flags)]
 
 
 def _share(handshake: Handshake, path: Path) -> int:
@@ -157,7 +132,7 @@ def _first_line(source: Source, kind: FileType) -> Span:
     return Span(source, start, source.line_end(start))
 
 
-def _startup_breach(span: Span, starts: Sequence[Start], ceiling: int) -> Finding:
+def _startup_breach(span: Span, starts: Sequence[Breach], ceiling: int) -> Finding:
     """One finding for a file, also where several runtimes load it."""
     worst, *others = sorted(starts, key=lambda start: -start.handshake.tokens)
     total = worst.handshake.tokens
@@ -172,7 +147,3 @@ def _startup_breach(span: Span, starts: Sequence[Start], ceiling: int) -> Findin
     remedy = f"Cut {count(total - ceiling, 'token')}. `{command}` lists what is loaded"
     finding = OVER_POLICY.at(span, message, remedy)
     return finding._replace(subject=STARTUP_CEILING, amount=total)
-
-
-LOADED_FILE = FileType("loaded", patterns=(), comments=False)
-"""A file of no runtime's type, such as an import, that a breach at the start is blamed on."""

@@ -16,6 +16,7 @@ from budgetlint.core.walk import walk
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.lint.file_checker import CleanFiles, FileChecker, FoundBy, Request
 from budgetlint.lint.report import Report
+from budgetlint.lint.startup import marker_in
 
 _FILES_PER_TASK = 100
 _SECONDS_WORTH_WORKERS = 0.8
@@ -121,16 +122,17 @@ def _files(roots: Sequence[Path], checker: FileChecker) -> list[tuple[str, Found
             continue
         if stat.S_ISDIR(mode):
             checker.note_baseline(root / "any")  # its entries are stale if every file is gone
-            one_per_folder: dict[str, str] = {}
+            in_projects = {str(root / "any")}
             for file in walk(root, report.fail, enters, checker.walked):
-                one_per_folder[file.rpartition(os.sep)[0]] = file
+                if marker := marker_in(file):
+                    in_projects.add(marker)
                 if linter.discovery.may_be_ours(file, linter.workspace):
                     files.setdefault(file, "walk")
             # A runtime also loads what a walk skips, such as files behind a link to a folder.
-            for file in one_per_folder.values():
-                for blamed in linter.files_over_startup_limit(Path(file)):
-                    if blamed.is_relative_to(root) and files.get(str(blamed)) != "user":
-                        files[str(blamed)] = "runtime"
+            for path in sorted(in_projects):
+                for shown in linter.files_with_start_findings(Path(path), thorough=False):
+                    if shown.is_relative_to(root) and files.get(str(shown)) != "user":
+                        files[str(shown)] = "runtime"
     return list(files.items())
 
 

@@ -3,7 +3,7 @@
 import importlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
@@ -67,6 +67,24 @@ def transcript_format_of(lines: Iterable[bytes]) -> "type[Transcript] | None":
 
     records = opening_records(lines)
     return next((f for each in records for f in transcript_formats() if f.recognises(each)), None)
+
+
+def runtimes_starting_in(folder: Path, workspace: Workspace) -> list[str]:
+    """Return the runtimes that have files of their own in a folder, or else shared ones.
+
+    A shared file, such as AGENTS.md, may be for any runtime that reads it. Beside the files of a
+    runtime that does not read it, it is taken to be for the first that does.
+    """
+
+    def has(markers: Sequence[str]) -> bool:
+        return any(workspace.exists(folder / marker) for marker in markers)
+
+    able = {name: runtimes()[name] for name in runtimes_with("handshake")}
+    marked = [name for name, runtime in able.items() if has(runtime.markers)]
+    readers = [name for name, runtime in able.items() if has(runtime.shared_markers)]
+    if not marked:
+        return readers
+    return marked + readers[:1] if set(marked).isdisjoint(readers) else marked
 
 
 def handshake_of(budget: "Budget") -> "Handshake":

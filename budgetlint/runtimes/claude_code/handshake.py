@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from budgetlint.core import rules
 from budgetlint.core.budget import Budget
@@ -11,8 +12,7 @@ from budgetlint.core.handshake import Handshake, LoadedText, Server, start_probl
 from budgetlint.core.output.tokens import estimate_tokens
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.wording import count, quote
-from budgetlint.runtimes.claude_code.agents.budget import Subagent, SubagentBudget
-from budgetlint.runtimes.claude_code.agents.definition import MOST_SKILLS
+from budgetlint.runtimes.claude_code.agents.frontmatter import body_of
 from budgetlint.runtimes.claude_code.plugins import Plugin, installed_plugins, plugins_declared_in
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
@@ -20,13 +20,21 @@ from budgetlint.runtimes.claude_code.startup import memory, unmeasured
 from budgetlint.runtimes.claude_code.startup.agent_listing import agent_listing
 from budgetlint.runtimes.claude_code.startup.built_in import built_in_part
 from budgetlint.runtimes.claude_code.startup.instructions import LoadedInstructions
-from budgetlint.runtimes.claude_code.startup.markdown import BLANKS, body_offset, fields_of
+from budgetlint.runtimes.claude_code.startup.markdown import fields_of
 from budgetlint.runtimes.claude_code.startup.session import (
     SessionSettings,
     files_in_effect,
     value_at,
 )
-from budgetlint.runtimes.claude_code.startup.skills import SkillListing, plugin_skills, skills_of
+from budgetlint.runtimes.claude_code.startup.skills import (
+    SkillListing,
+    may_overfill,
+    plugin_skills,
+    skills_of,
+)
+
+if TYPE_CHECKING:  # every lint run loads this module, and mostly for a session
+    from budgetlint.runtimes.claude_code.agents.budget import SubagentBudget
 
 _DESCRIPTIONS_WARNED_ABOVE_TOKENS = 15_000
 _REMEDIES = {
@@ -42,7 +50,7 @@ _REMEDIES = {
 
 
 def handshake_of(budget: Budget) -> Handshake:
-    if isinstance(budget.state, Subagent):
+    if budget.name:
         return _of_subagent(budget)
     return _of_session(budget)
 
@@ -92,9 +100,7 @@ class _Session:
             ):
                 text = self.files.text(str(path))
                 if fields_of(text).get("name", path.stem) == name:
-                    return [
-                        LoadedText("output style", path, text[body_offset(text) :].strip(BLANKS))
-                    ]
+                    return [LoadedText("output style", path, body_of(text))]
         return []
 
     def servers(self) -> list[Server]:
@@ -115,7 +121,7 @@ def _of_session(budget: ClaudeCodeBudget) -> Handshake:
     session = _Session(budget)
     start, settings, files = str(session.start), session.settings, session.files
     instructions, remembered = session.instructions(), session.memory()
-    listing = SkillListing(skills_of(start, session.plugins, files).values(), settings)
+    listing = SkillListing(skills_of(start, session.plugins, files), settings)
     agents = agent_listing(start, session.plugins, settings, files)
     return Handshake(
         [*instructions.loaded, *remembered, *listing.loaded, *agents, *session.output_style()],
@@ -131,6 +137,7 @@ def _of_session(budget: ClaudeCodeBudget) -> Handshake:
         others=list(unmeasured.context_hooks(session.hook_files(), unmeasured.SESSION_EVENTS)),
         built_in=built_in_part(settings, len(instructions.loaded) + len(remembered)),
         plugins=partial(_catalogue, session),
+        plugin_problems=partial(_check_catalogue, session),
     )
 
 
@@ -139,15 +146,22 @@ def _catalogue(session: _Session) -> dict[str, Handshake]:
     return {each.name: _of_plugin(each, session.settings, session.files) for each in offered}
 
 
+def _check_catalogue(session: _Session) -> list[Finding]:
+    """Report each plugin that overfills the skill listing by itself."""
+    settings, files, found = session.settings, session.files, list[Finding]()
+    for plugin in may_overfill(plugins_declared_in(str(session.start), files), settings, files):
+        found += _check_listing(SkillListing(plugin_skills([plugin], files), settings), plugin)
+    return found
+
+
 def _of_plugin(plugin: Plugin, settings: SessionSettings, files: WorkspaceFiles) -> Handshake:
     """Return what the plugin adds to a session that has nothing else."""
-    listing = SkillListing(plugin_skills([plugin], files).values(), settings)
+    listing = SkillListing(plugin_skills([plugin], files), settings)
     agents = agent_listing(None, [plugin], settings, files)
     hooks = unmeasured.context_hooks(_hook_files(plugin, files), unmeasured.SESSION_EVENTS)
     return Handshake(
         [*listing.loaded, *agents],
         settings.estimator,
-        problems=[*_check_listing(listing, plugin), *_check_agents(agents, files)],
         servers=list(unmeasured.plugin_servers(plugin, settings, files)),
         others=list(hooks),
     )
@@ -166,10 +180,14 @@ def _check_listing(listing: SkillListing, plugin: Plugin | None = None) -> Itera
         "Shorten descriptions, add `disable-model-invocation: true` to those that only users "
         "start, or " + ("split the plugin" if plugin else "raise `skillListingBudgetFraction`")
     )
-    subject = f"skill-listing-{plugin.name}" if plugin else "skill-listing"
-    excess = listing.needed - listing.limit
     yield start_problem(
-        rules.TEXT_CUT, listing.skills[0].source, problem, remedy, subject=subject, amount=excess
+        rules.TEXT_CUT,
+        listing.skills[0].source,
+        problem,
+        remedy,
+        subject="skill-listing",
+        identity=[plugin.name] if plugin else [],
+        amount=listing.needed - listing.limit,
     )
 
 
@@ -188,7 +206,9 @@ def _check_agents(agents: Sequence[LoadedText], files: WorkspaceFiles) -> Iterat
         )
 
 
-def _of_subagent(budget: SubagentBudget) -> Handshake:
+def _of_subagent(budget: "SubagentBudget") -> Handshake:
+    from budgetlint.runtimes.claude_code.agents.definition import MOST_SKILLS
+
     agent, own = budget.state, budget.settings()
     session, definition = _Session(agent.session), agent.definition
     fields = fields_of(agent.source.text)
@@ -205,9 +225,10 @@ def _of_subagent(budget: SubagentBudget) -> Handshake:
         loaded += memory.loaded_memory(folder, files)
     plugins = [*session.plugins, *filter(None, [agent.plugin])]
     names, has_listing = list(dict.fromkeys(own["skills"].value or ())), definition.may_use("Skill")
-    skills = skills_of(start, plugins, files) if names or has_listing else {}
+    found = skills_of(start, plugins, files) if names or has_listing else []
+    skills = {skill.name: skill for skill in reversed(found)}
     if has_listing:
-        loaded += SkillListing(skills.values(), settings).loaded
+        loaded += SkillListing(found, settings).loaded
     cautions = []
     for name in names[:MOST_SKILLS]:
         skill = skills.get(name) or (agent.plugin and skills.get(f"{agent.plugin.name}:{name}"))

@@ -1,5 +1,6 @@
 """What Codex offers the shared commands."""
 
+from budgetlint.core.instructions import SHARED_MARKERS
 from budgetlint.core.runtime import Flag, Runtime
 from budgetlint.core.savings import CompactionSetting, OutputSetting, Savings
 from budgetlint.runtimes.codex.file_types import FILE_TYPES
@@ -27,5 +28,6 @@ RUNTIME = Runtime(
     abilities=["handshake", "transcripts"],
     savings=_SAVINGS,
     markers=[".codex"],
+    shared_markers=SHARED_MARKERS,
     shell_variable="CODEX_THREAD_ID",
 )

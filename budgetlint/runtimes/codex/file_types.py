@@ -11,6 +11,7 @@ from budgetlint.runtimes.codex import places
 
 _LIMIT_NAMES = r"tool_output_token_limit|project_doc_|model_context_window|model_auto_compact_"
 _is_near_codex_folder = near_marker([places.FOLDER])
+_is_near_other_reader = near_marker([".opencode", "opencode.json", "opencode.jsonc"])
 
 
 def _is_config(source: Source, workspace: Workspace, named: bool) -> bool:
@@ -28,7 +29,11 @@ def _has_limit(source: Source) -> bool:
 
 def _is_project_instructions(source: Source, workspace: Workspace, named: bool) -> bool:
     is_users = places.is_own_folder(source.path.parent, workspace)
-    return not is_users and _is_near_codex_folder(source, workspace, named)
+    if is_users or _is_near_codex_folder(source, workspace, named):
+        return not is_users
+    # Without a sign of Codex, only the file that every session would start with is judged.
+    is_at_root = workspace.repository_of(source.path.parent) in (None, source.path.parent)
+    return is_at_root and not _is_near_other_reader(source, workspace, named)
 
 
 CONFIG = FileType(

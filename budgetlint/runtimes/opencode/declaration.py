@@ -1,5 +1,6 @@
 """What OpenCode offers the shared commands."""
 
+from budgetlint.core.instructions import SHARED_MARKERS
 from budgetlint.core.runtime import Runtime
 from budgetlint.core.savings import CompactionSetting, OutputSetting, Savings, UnusedSetting
 from budgetlint.runtimes.opencode.file_types import FILE_TYPES
@@ -23,5 +24,6 @@ RUNTIME = Runtime(
     abilities=["handshake", "transcripts"],
     savings=_SAVINGS,
     markers=MARKERS,
+    shared_markers=SHARED_MARKERS,
     shell_variable="OPENCODE",
 )

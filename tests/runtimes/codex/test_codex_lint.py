@@ -122,9 +122,11 @@ def test_the_nearest_agents_md_is_cut_first():
     assert "only 3 of the 6 bytes" in found.message
 
 
-def test_agents_md_is_judged_only_where_codex_is_used(home):
+def test_agents_md_is_judged_unless_it_is_for_another_runtime(home):
     write(home, {CONFIG: "project_doc_max_bytes = 99999"})
-    assert lint({".git/HEAD": "", "AGENTS.md": "a" * 32769}) == []
+    assert lint({".git/HEAD": "", "docs/AGENTS.md": "a" * 32769}) == []
+    assert [found.path for found in lint({"AGENTS.md": "a" * 32769})] == ["AGENTS.md"]
+    assert lint({"opencode.json": "{}", "docs/AGENTS.md": ""}) == []
     assert [found.rule for found in lint(REPOSITORY)] == ["text-cut"]
     assert lint({"AGENTS.override.md": "a" * 32768}) == []
 

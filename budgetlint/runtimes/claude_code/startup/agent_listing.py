@@ -2,21 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from budgetlint.core.handshake import LoadedText
+from budgetlint.runtimes.claude_code.agents.frontmatter import tool_names
 from budgetlint.runtimes.claude_code.places import managed_folder
 from budgetlint.runtimes.claude_code.plugins import Plugin, markdown_in
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.startup.markdown import fields_of
 from budgetlint.runtimes.claude_code.startup.session import SessionSettings, texts_in
 
-_TOOL = re.compile(r"[^\s,(]+(?:\([^()]*\))?")
 _MEMORY_TOOLS = ("Write", "Edit", "Read")
 
-_Agent = tuple[str, str, dict[str, Any]]
+_Agent = tuple[str, str, Mapping[str, Any]]
 """A sub-agent's name, its file, and its frontmatter."""
 
 
@@ -54,10 +54,10 @@ def _plugin_agents(plugins: Iterable[Plugin], files: WorkspaceFiles) -> Iterator
                 fields = fields_of(text)
                 description = str(fields.get("description") or f"Agent from {plugin.name} plugin")
                 name = plugin.agent_type(path, str(fields.get("name") or ""))
-                yield name, path, fields | {"description": description.strip()}
+                yield name, path, {**fields, "description": description.strip()}
 
 
-def _tools(fields: dict[str, Any], settings: SessionSettings) -> str:
+def _tools(fields: Mapping[str, Any], settings: SessionSettings) -> str:
     allowed, taken = _tool_names(fields.get("tools")), _tool_names(fields.get("disallowedTools"))
     if not allowed or "*" in allowed:
         return f"All tools except {', '.join(taken)}" if taken else "All tools"
@@ -69,4 +69,4 @@ def _tools(fields: dict[str, Any], settings: SessionSettings) -> str:
 
 def _tool_names(written: object) -> list[str]:
     texts = texts_in(written if isinstance(written, list) else [written])
-    return [name for text in texts for name in _TOOL.findall(text)]
+    return [name for text in texts for name in tool_names(text)]

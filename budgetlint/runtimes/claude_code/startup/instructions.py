@@ -58,6 +58,7 @@ class LoadedInstructions:
         self._start, self._may_leave_start = start, may_leave_start
         self._root = Path(files.project_folders(str(start))[-1])
         self._seen: set[Path] = set()
+        self._sent: set[Path] = set()
         if settings.switch("CLAUDE_CODE_DISABLE_CLAUDE_MDS"):
             self.notes.append("CLAUDE_CODE_DISABLE_CLAUDE_MDS turns off CLAUDE.md and memory")
             return
@@ -83,6 +84,7 @@ class LoadedInstructions:
             for name in names:
                 has_claude_md |= self._load(folder / name, "project")
             self._load_rules(folder / ".claude", "project")
+        self._seen.clear()  # AGENTS.md may import what a rule has held back
         for folder in () if has_claude_md else folders:
             self._load(folder / "AGENTS.md", "project")
             self._load(folder / ".claude/AGENTS.md", "project")
@@ -114,12 +116,13 @@ class LoadedInstructions:
             return False
         if not (text := loaded_text(source.text)):
             return False
-        if not (is_rule and waits_for_paths(fields_of(source.text))):
+        if real not in self._sent and not (is_rule and waits_for_paths(fields_of(source.text))):
             self.loaded.append(LoadedText(role, path, text))
+            self._sent.add(real)
         folder = (
             real.parent if real.parent != self._workspace.real_path(path.parent) else path.parent
         )
-        for written in imports_in(source.text):
+        for written in imports_in(source.text, lambda each: bool(self._target(each, folder))):
             target = self._target(written, folder)
             if target and self._imports(source, written, target, owner, hops):
                 self._load(target, owner, is_rule=is_rule, hops=hops + 1)
@@ -170,7 +173,16 @@ class LoadedInstructions:
 
     def _report(self, source: Source, problem: str, remedy: str, written: str = "") -> None:
         offset = max(source.text.find(f"@{written}"), 0) if written else 0
-        finding = start_problem(rules.TEXT_CUT, source, problem, remedy, offset=offset)
+        identity = [self._name_of(source.path), written]
+        finding = start_problem(
+            rules.TEXT_CUT,
+            source,
+            problem,
+            remedy,
+            subject="import",
+            identity=identity,
+            offset=offset,
+        )
         self.problems.append(finding)
 
     def _check_sizes(self) -> None:
@@ -190,6 +202,19 @@ class LoadedInstructions:
             )
             remedy = "Move what only some tasks need to skills, or to rules with `paths`"
             source = Source(path, self._files.text(str(path)))
-            self.problems.append(
-                start_problem(rules.LARGE_START, source, problem, remedy, amount=length)
+            identity = [self._name_of(path)] if limit == in_one else []
+            finding = start_problem(
+                rules.LARGE_START,
+                source,
+                problem,
+                remedy,
+                subject="instructions",
+                identity=identity,
+                amount=length,
             )
+            self.problems.append(finding)
+
+    def _name_of(self, path: Path) -> str:
+        return (
+            path.relative_to(self._root) if path.is_relative_to(self._root) else path
+        ).as_posix()

@@ -1,12 +1,16 @@
 """What Claude Code takes from a Markdown file: its frontmatter, its text and its imports."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from budgetlint.core.syntax.tree import ReadError, plain_data
-from budgetlint.runtimes.claude_code.agents.frontmatter import simple_fields
+from budgetlint.runtimes.claude_code.agents.frontmatter import (
+    body_start,
+    frontmatter_of,
+    simple_fields,
+)
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -15,11 +19,10 @@ if TYPE_CHECKING:
 BLANKS = " \t\n\r\v\f\xa0\u2028\u2029\u3000\ufeff"
 """What JavaScript's `trim` takes off."""
 
-# The first `---` ends the frontmatter, also in the middle of a line.
-_FRONTMATTER = re.compile(r"\ufeff?---[^\S\n]*\n(.*?)---\s*", re.S)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _COMMENT = re.compile(r"<!--.*?(?:(-->)|\Z)", re.S)
-_MAY_IMPORT = re.compile(r"(?<![A-Za-z0-9])@[\w./~-]")
+_MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=((?:[^\s\\#]|\\ ){1,255}))")
+_PATH_END = re.compile(r"[][*_`<!.,;:?)}]|$")
 _IMPORT = re.compile(r"(?<!\S)@((?:[A-Za-z0-9._/-]|~/)(?:[^\s\\#]|\\ )*)")
 _NEEDS_PARSER = re.compile(r": +(?:[>|]|(?:true|false|null|[0-9.]+) *$)", re.M | re.I)
 
@@ -29,20 +32,15 @@ def utf16_start(text: str, length: int) -> str:
     return text.encode("utf-16-le", "replace")[: 2 * length].decode("utf-16-le", "replace")
 
 
-def body_offset(text: str) -> int:
-    """Return where the text after the frontmatter starts."""
-    frontmatter = _FRONTMATTER.match(text)
-    return frontmatter.end() if frontmatter else 0
-
-
-def fields_of(text: str) -> dict[str, Any]:
+def fields_of(text: str) -> Mapping[str, Any]:
     """Return the frontmatter's values. There are none if it cannot be read."""
-    frontmatter = _FRONTMATTER.match(text)
-    if not frontmatter:
-        return {}
-    block = frontmatter[1].removesuffix("\n") + "\n"
-    if not _NEEDS_PARSER.search(block) and (fields := simple_fields(f"---\n{block}---\n")):
-        return fields
+    block = frontmatter_of(text)
+    simple = not _NEEDS_PARSER.search(block) and simple_fields(text)
+    return simple or (_parsed_fields(block) if block else {})
+
+
+@lru_cache(maxsize=4096)  # a skill can be the project's and a plugin's, and has its own check too
+def _parsed_fields(block: str) -> Mapping[str, Any]:
     from budgetlint.runtimes.claude_code.agents.lenient_yaml import FRONTMATTER
 
     try:
@@ -53,7 +51,7 @@ def fields_of(text: str) -> dict[str, Any]:
     return {entry.name: plain_data(entry.value) for entry in entries}
 
 
-def waits_for_paths(fields: dict[str, Any]) -> bool:
+def waits_for_paths(fields: Mapping[str, Any]) -> bool:
     """Return whether `paths` holds a rule or skill back until a matching file is read."""
     written = fields.get("paths")
     texts = (each for each in (written if isinstance(written, list) else [written]) if each)
@@ -63,7 +61,7 @@ def waits_for_paths(fields: dict[str, Any]) -> bool:
 
 def loaded_lines(text: str) -> list[tuple[int, str]]:
     """Return the offset and text of each line after the frontmatter, less the comment blocks."""
-    start = body_offset(text)
+    start = body_start(text)
     lines = [(line.start(), line[0]) for line in _LINE.finditer(text, start)]
     blocks = _parser().parse(text[start:]) if "<!--" in text else ()
     comments = [block.map for block in blocks if block.level == 0 and _is_comment(block)]
@@ -84,19 +82,26 @@ def loaded_lines(text: str) -> list[tuple[int, str]]:
 
 def loaded_text(text: str) -> str:
     if "<!--" not in text:
-        return text[body_offset(text) :].strip(BLANKS)
+        return text[body_start(text) :].strip(BLANKS)
     return "".join(line for _, line in loaded_lines(text)).strip(BLANKS)
 
 
-def imports_in(text: str) -> list[str]:
-    """Return each `@path` in the prose, once."""
-    if not _MAY_IMPORT.search(text):
+def imports_in(text: str, is_file: Callable[[str], bool]) -> list[str]:
+    """Return each `@path` in the prose, once. The text is parsed only if it may name a file."""
+    mentions = dict.fromkeys(_MENTION.findall(text))
+    if not any(is_file(path) for mention in mentions for path in _readings(mention)):
         return []
     written = (
-        path for prose in _prose(text[body_offset(text) :]) for path in _IMPORT.findall(prose)
+        path for prose in _prose(text[body_start(text) :]) for path in _IMPORT.findall(prose)
     )
     paths = (path.replace("\\ ", " ") for path in written)
     return list(dict.fromkeys(map(_without_punctuation, paths)))
+
+
+def _readings(mention: str) -> Iterator[str]:
+    """Yield each path that the text after an `@` may turn out to be, once markup is taken off."""
+    mention = mention.replace("\\ ", " ")
+    return (mention[: end.start()] for end in _PATH_END.finditer(mention, 1))
 
 
 def _without_punctuation(path: str) -> str:

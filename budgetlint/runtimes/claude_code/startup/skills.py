@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 from budgetlint.core.handshake import LoadedText
 from budgetlint.core.output.tokens import utf16_length
 from budgetlint.core.syntax.source import Source
+from budgetlint.runtimes.claude_code.agents.frontmatter import body_of
 from budgetlint.runtimes.claude_code.places import managed_folder
 from budgetlint.runtimes.claude_code.plugins import Plugin, markdown_in
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.startup.limits import DESCRIPTION_CAP, SKILL_FILE
 from budgetlint.runtimes.claude_code.startup.markdown import (
     BLANKS,
-    body_offset,
     fields_of,
     utf16_start,
     waits_for_paths,
@@ -25,23 +25,23 @@ from budgetlint.runtimes.claude_code.startup.markdown import (
 from budgetlint.runtimes.claude_code.startup.session import SessionSettings
 
 BUILT_IN_SKILLS = {
-    "dataviz": 1435,
-    "update-config": 689,
-    "keybindings-help": 227,
-    "code-review": 1059,
-    "simplify": 175,
-    "fewer-permission-prompts": 162,
-    "loop": 335,
-    "claude-api": 1171,
-    "workflow-authoring": 229,
-    "run": 360,
-    "plugin-authoring": 254,
-    "init": 58,
-    "security-review": 70,
+    "dataviz": 1436,
+    "update-config": 690,
+    "keybindings-help": 228,
+    "code-review": 1060,
+    "simplify": 176,
+    "fewer-permission-prompts": 163,
+    "loop": 336,
+    "claude-api": 1170,
+    "workflow-authoring": 230,
+    "run": 361,
+    "plugin-authoring": 255,
+    "init": 59,
+    "security-review": 71,
 }
 """The length of each description, in Claude Code 2.1.358."""
 _MAY_LOSE_DESCRIPTION = ("init", "security-review")
-_FIRST_LINE_CHARS = 100
+_FIRST_LINE_CHARS, _LONGEST_LABEL = 100, 200
 _INVISIBLE = re.compile("[\0-\x1f\x7f-\x9f\xad\u200b-\u200f\u2028-\u202e\u2060-\u2064\ufeff]+")
 _PUNCTUATION_FIRST = str.maketrans(" _-:.", "\1\2\3\4\5")
 
@@ -54,12 +54,12 @@ class Skill:
         self.is_command = source.path.name != SKILL_FILE
 
     @cached_property
-    def fields(self) -> dict[str, Any]:
+    def fields(self) -> Mapping[str, Any]:
         return fields_of(self.source.text)
 
     @property
     def body(self) -> str:
-        return self.source.text[body_offset(self.source.text) :].strip(BLANKS)
+        return body_of(self.source.text)
 
     @property
     def is_for_users_only(self) -> bool:
@@ -104,34 +104,45 @@ class Skill:
         return line or ("Custom command" if self.is_command else "Skill")
 
 
-def skills_of(start: str, plugins: Iterable[Plugin], files: WorkspaceFiles) -> dict[str, Skill]:
-    """Return the skills by name, in the listing's order. The first of a name wins."""
+def skills_of(start: str, plugins: Iterable[Plugin], files: WorkspaceFiles) -> list[Skill]:
+    """Return the skills, and then the commands. Of each, the first of a name wins."""
     homes = [] if files.workspace.repository_only else [os.path.join(managed_folder(), ".claude")]
     homes += [files.user_folder] if files.user_folder else []
     homes += [os.path.join(folder, ".claude") for folder in files.project_folders(start)]
-    found = list(_skill_files("", [os.path.join(home, "skills") for home in homes], files))
+    skills = _skill_files("", [os.path.join(home, "skills") for home in homes], files)
     commands = _command_files("", [os.path.join(home, "commands") for home in homes], files)
-    found += sorted(commands, key=lambda each: _sort_key(each[0]))
-    own = _read(found, files, in_plugin=False)
-    return own | {
-        name: each for name, each in plugin_skills(plugins, files).items() if name not in own
-    }
-
-
-def plugin_skills(plugins: Iterable[Plugin], files: WorkspaceFiles) -> dict[str, Skill]:
-    plugins = list(plugins)
-    found = [
-        *(
-            c
-            for each in plugins
-            for c in _command_files(f"{each.name}:", each.command_paths, files)
-        ),
-        *(s for each in plugins for s in _skill_files(f"{each.name}:", each.skill_paths, files)),
+    return [
+        *_read(skills, files),
+        *_read(sorted(commands, key=lambda each: _sort_key(each[0])), files),
+        *plugin_skills(plugins, files),
     ]
-    return _read(found, files, in_plugin=True)
 
 
-def _read(found: list[tuple[str, str]], files: WorkspaceFiles, in_plugin: bool) -> dict[str, Skill]:
+def plugin_skills(plugins: Iterable[Plugin], files: WorkspaceFiles) -> list[Skill]:
+    return _read(_plugin_files(list(plugins), files), files, in_plugin=True)
+
+
+def may_overfill(
+    plugins: Iterable[Plugin], settings: SessionSettings, files: WorkspaceFiles
+) -> list[Plugin]:
+    """Return the plugins that have enough skills to overfill the listing. It reads no skill."""
+    room = listing_limit(settings) - SkillListing((), settings).needed
+    longest_entry = 2 * settings.get(DESCRIPTION_CAP) + _LONGEST_LABEL
+    return [each for each in plugins if len(_plugin_files([each], files)) * longest_entry > room]
+
+
+def _plugin_files(plugins: list[Plugin], files: WorkspaceFiles) -> list[tuple[str, str]]:
+    found: list[tuple[str, str]] = []
+    for plugin in plugins:
+        found += _command_files(f"{plugin.name}:", plugin.command_paths, files)
+    for plugin in plugins:
+        found += _skill_files(f"{plugin.name}:", plugin.skill_paths, files)
+    return found
+
+
+def _read(
+    found: Iterable[tuple[str, str]], files: WorkspaceFiles, *, in_plugin: bool = False
+) -> list[Skill]:
     skills: dict[str, Skill] = {}
     first_with_text: dict[str, Path] = {}
     real = files.workspace.real_path
@@ -142,7 +153,7 @@ def _read(found: list[tuple[str, str]], files: WorkspaceFiles, in_plugin: bool) 
         twin = first_with_text.setdefault(text, path)  # a second link to one file is left out
         if in_plugin or twin is path or real(path) != real(twin):
             skills[name] = Skill(name, Source(path, text), in_plugin=in_plugin)
-    return skills
+    return list(skills.values())
 
 
 def _skill_files(
@@ -195,7 +206,11 @@ class SkillListing:
         """The skills whose descriptions do not fit."""
         self.built_in_size = 0
         self.limit = listing_limit(settings)
-        own = [] if settings.denies("Skill") else list(skills)
+        by_name: dict[str, Skill] = {}
+        for skill in () if settings.denies("Skill") else skills:
+            if skill.listed_as(settings) in ("on", "name-only"):
+                by_name.setdefault(skill.name, skill)
+        own = list(by_name.values())
         entries = [*_own_entries(own, settings), *_built_in_entries(own, settings)]
         widths = [_width(each.description) + 2 if each.description else 0 for each in entries]
         names = sum(_width(f"- {each.label}") + 1 for each in entries) - 1
@@ -251,7 +266,7 @@ def _own_entries(skills: Sequence[Skill], settings: SessionSettings) -> Iterator
             label += f" ({second})"
         if state == "name-only":
             yield _Entry(skill, skill.name, "")
-        elif state == "on":
+        else:
             text, cut = skill.description, ""
             if (length := utf16_length(text)) > cap:
                 text = utf16_start(text, cap - 1) + "…"

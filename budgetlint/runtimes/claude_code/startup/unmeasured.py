@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from budgetlint.core.handshake import Server, ServerOffer, Unmeasured
 from budgetlint.core.hooks.handlers import handlers_in, list_at
 from budgetlint.core.output.tokens import utf16_length
-from budgetlint.core.secrets import mask_secrets
 from budgetlint.runtimes.claude_code.places import managed_folder
 from budgetlint.runtimes.claude_code.plugins import MANIFEST_FOLDER, Plugin
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
@@ -50,7 +49,7 @@ def context_hooks(sources: Iterable[JsonFile], events: Iterable[str]) -> Iterato
                 for handler in list_at(group, "hooks"):
                     action = value_at(handler, "command") or value_at(handler, "url")
                     if isinstance(action, str) and action not in ours:
-                        yield Unmeasured("hook", f"{event}: {mask_secrets(action)}", path)
+                        yield Unmeasured("hook", f"{event}: {action}", path)
 
 
 def _runs_at_startup(matcher: object) -> bool:

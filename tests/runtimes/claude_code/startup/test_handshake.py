@@ -35,8 +35,8 @@ def skill(description, keys=""):
 def test_instructions_with_their_imports_and_rules(start, home):
     write(home, {".claude/CLAUDE.md": "@~/mine.md\n", "mine.md": "Mine.\n"})
     files = {
-        "CLAUDE.md": "See @docs/a.md and `@code.md`.\n```\n@code.md\n```\n<!-- @code.md -->\n",
-        "docs/a.md": "@../CLAUDE.md me@code.md @missing.md\n",
+        "CLAUDE.md": "See @app/ab.md and `@code.md`.\n```\n@code.md\n```\n<!-- @code.md -->\n",
+        "app/ab.md": "@../CLAUDE.md me@code.md @missing.md\n",
         "code.md": "Never.\n",
         "AGENTS.md": "Only without CLAUDE.md.\n",
         "app/CLAUDE.local.md": "Local.\n",
@@ -45,7 +45,7 @@ def test_instructions_with_their_imports_and_rules(start, home):
         ".claude/rules/scoped.md": "---\npaths:\n  - src/**\n---\nOn demand.\n",
     }
     _, texts = start(files, folder="app")
-    shared = {"CLAUDE.md": 47, "docs/a.md": 36, ".claude/rules/sub/always.md": 7}
+    shared = {"CLAUDE.md": 47, "app/ab.md": 36, ".claude/rules/sub/always.md": 7}
     personal = {"~/.claude/CLAUDE.md": 10, "~/mine.md": 5, "app/CLAUDE.local.md": 6}
     assert {path: text.size for path, text in texts.items()} == shared | personal
     assert start({}, folder="app", repository_only=True)[1].keys() == shared.keys()

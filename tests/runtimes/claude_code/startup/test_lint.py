@@ -26,7 +26,7 @@ def skill(length, keys=""):
         (skill(300), {"skillListingMaxDescChars": 200}, True),
         (skill(2000), {"skillOverrides": {"ship": "name-only"}}, False),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_description_that_the_listing_cuts(text, settings, is_cut):
     files = {SKILL: text, ".claude/settings.json": json.dumps(settings)}
@@ -78,4 +78,5 @@ def test_memory_in_a_folder_that_the_settings_name(project):
 
 def test_instructions_are_lost_only_past_4_mib():
     files = {"CLAUDE.md": "rule\n" * 50_000, "big/CLAUDE.md": "rule\n" * 900_000}
-    assert [(found.path, found.rule) for found in lint(files)] == [("big/CLAUDE.md", "text-cut")]
+    expected = [("CLAUDE.md", "large-start"), ("big/CLAUDE.md", "text-cut")]
+    assert [(found.path, found.rule) for found in lint(files)] == expected
