@@ -67,7 +67,7 @@ class Selection(NamedTuple):
     find_origin: "Callable[[str, Path], Budget | None] | None" = None
     """Given a generated file's text and project, returns the budget that it was generated from."""
 
-    def start_folder(self, settings_folder: str) -> Path:
+    def start_folder(self, settings_folder: str | None = None) -> Path:
         """Return where a session starts. With a `source`, it is above the settings folder."""
         if self.source is None:
             return absolute(self.folder)
