@@ -26,9 +26,7 @@ class LocalIgnores:
     @classmethod
     def of(cls, root: Path, workspace: Workspace) -> "LocalIgnores | None":
         """None if there are no such rules."""
-        git = root / ".git"
-        if workspace.is_file(git):  # a worktree or a submodule
-            git = absolute(root / _text(git, workspace).removeprefix("gitdir:").strip())
+        git = workspace.git_folder(root)
         common = absolute(git / _text(git / "commondir", workspace).strip())
         files = [*_users_file(root, common, workspace), common / "info" / "exclude"]
         patterns = patterns_in(files, workspace)

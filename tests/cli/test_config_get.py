@@ -151,7 +151,7 @@ def test_get_says_why_written_settings_do_not_apply(project, home):
     result = run("budget", "config", "get", "head_lines")
     assert result.stdout == "100 (compiled)\n"
     assert "a.md:8: this `---` opens a second block" in result.stderr
-    assert "config.yaml:3: `context_budget` stands after `---`" in result.stderr
+    assert "config.yaml:3: `context_budget` is after `---`" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.spelling import did_you_mean
-from budgetlint.core.config.values import parse_argument
 from budgetlint.core.errors import UnknownField, UsageError
 from budgetlint.core.findings import Related
 from budgetlint.core.syntax.source import Span, display_path
@@ -60,17 +59,6 @@ def document_layer(
         for name in names
         if (slot := document.get(*under, *name.split(".")))
     }
-
-
-def command_line_layer(assignments: Iterable[str], fields: Mapping[str, Field]) -> Layer:
-    """The layer of `--set FIELD=VALUE`."""
-    layer = {}
-    for assignment in assignments:
-        typed, text = split_assignment(assignment)
-        name = full_name(typed, fields)
-        value = parse_argument(name, fields[name], text)
-        layer[name] = Setting(value, "command_line", fields[name])
-    return layer
 
 
 def split_assignment(assignment: str) -> tuple[str, str]:

@@ -106,7 +106,7 @@ def refusals(agent: Agent) -> list[Finding]:
 
 
 def misreadings(agent: Agent) -> list[Finding]:
-    """Why settings that are plainly written do not apply, in an agent that builds."""
+    """Return the settings that Abbyfile ignores or misreads in an agent that builds."""
     meant = agent.meant()
     return [*layout.check_layout(meant), *check_dropped(meant)]
 

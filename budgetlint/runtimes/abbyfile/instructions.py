@@ -42,12 +42,12 @@ class ServerInstructions:
 
     @property
     def lazy_tokens(self) -> int:
-        """The stub, and the definition of the tool that it points to."""
+        """The tokens of the short instructions, and of the tool that loads the full ones."""
         return CLAUDE.count(self.stub + json.dumps(GET_INSTRUCTIONS, separators=(",", ":")))
 
 
 def instructions_of(budget: AbbyfileBudget) -> ServerInstructions | None:
-    """What the server sends. None without a prompt: neither an agent's file nor an override.md."""
+    """Return the server's instructions. None if there is no agent's file and no override.md."""
     agent, settings = budget.state.agent, budget.settings()
     override = (folder := budget.state.install_folder) and folder / "override.md"
     if override and budget.workspace.is_file(override):

@@ -13,7 +13,7 @@ from budgetlint.core.syntax.source import Source, relative_path
 from budgetlint.core.walk import walk
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
-from budgetlint.runtimes.abbyfile.file_types import AGENT
+from budgetlint.runtimes.abbyfile.declaration import AGENT
 from budgetlint.runtimes.abbyfile.files.agent import Agent
 from budgetlint.runtimes.abbyfile.files.manifest import (
     FIRST_VERSION,

@@ -46,7 +46,7 @@ def new_agent(name: str) -> NewAgent:
 
 
 def converted(source: Source) -> NewAgent:
-    """Keeps the frontmatter and the prompt, and adds a second block, which no `---` can disturb."""
+    """Convert a plain sub-agent: keep its frontmatter and prompt, and add a second block."""
     if looks_like_agent(source.text) and not is_one_plain_block(source.text):
         raise BudgetError("this is an Abbyfile agent already. Check it with `budgetlint`")
     document = _frontmatter(source)
@@ -130,8 +130,8 @@ def _second_block(tools: list[str], own_blocks: dict[str, str]) -> str:
     fields = load_schema(BLOCK).properties
     caps = "".join(f"  {cap}: {fields[cap].schema['examples'][0]}\n" for cap in _CAPS)
     has_bash = "Bash" in tools
-    budget = (
-        f"{BLOCK}:\n{caps}" + "  per_tool:\n    run_command:\n      on_overflow: spill\n" * has_bash
+    budget = f"{BLOCK}:\n{caps}" + (
+        "  per_tool:\n    run_command:\n      on_overflow: spill\n" if has_bash else ""
     )
     settings = _SANDBOX * has_bash + "".join(({BLOCK: budget} | own_blocks).values())
     return f"\n---\ntools: {', '.join(tools)}\n{settings}---\n"

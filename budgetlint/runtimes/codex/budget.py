@@ -35,8 +35,7 @@ from budgetlint.runtimes.codex.config_file import (
     CodexFile,
 )
 from budgetlint.runtimes.codex.instructions import Instructions, load_instructions
-from budgetlint.runtimes.codex.limits import clamped, limits_under
-from budgetlint.runtimes.codex.models import Model, find_model
+from budgetlint.runtimes.codex.models import Model, clamped, find_model, limits_under
 from budgetlint.runtimes.codex.output.cuts import Limit
 from budgetlint.runtimes.codex.output.shapers import (
     CALL_LIMIT,

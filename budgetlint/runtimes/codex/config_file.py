@@ -53,7 +53,7 @@ class CodexFile(ConfigFile):
         return self.entries(*path[:-1]).get(str(path[-1]))
 
     def entries(self, *path: str | int) -> dict[str, Entry]:
-        """Those of the table at a path, by name."""
+        """Return the entries of the table at a path, by name."""
         if path not in self._tables:
             table = getattr(self.entry(*path), "value", None) if path else self.document.root
             entries = table.entries if isinstance(table, Mapping) else []
@@ -68,7 +68,7 @@ class CodexFile(ConfigFile):
         return entry.value.value if entry and isinstance(entry.value, Scalar) else None
 
     def _effect_at(self, path: KeyPath) -> Effect | None:
-        """What becomes of a key under a table that is not its own. Most draw a warning."""
+        """Return what Codex does with a setting in the wrong table. None means that it warns."""
         match path[:-1]:
             case (
                 ("features", *_)

@@ -21,7 +21,7 @@ def stops_codex(fault: Finding) -> bool:
 def faults_after_merging(
     file: CodexFile, later: Sequence[CodexFile], assigned: Collection[str]
 ) -> Iterator[Finding]:
-    """A file's faults, with those marked harmless whose value a later layer replaces."""
+    """Yield a file's faults. One whose value a stronger layer replaces is marked harmless."""
     replaced = set()
     for path, slot in file.document.slots.items():
         keys = path[:-1] if path and isinstance(path[-1], int) else path
@@ -53,7 +53,7 @@ def server_faults(
 
 
 def profile_faults(file: CodexFile, chosen: str | None) -> Iterator[Finding]:
-    """The old form of profiles. In a project's file Codex only warns of it."""
+    """Report the old form of profiles. In a project's file, Codex only warns of it."""
     if file.scope in ("user", "profile") and (old := file.entry("profile")):
         yield rules.UNKNOWN_KEY.at(
             file.document.span(old.key or old.value),
@@ -64,14 +64,14 @@ def profile_faults(file: CodexFile, chosen: str | None) -> Iterator[Finding]:
     if file.scope == "user" and chosen and (old := file.entry("profiles", chosen)):
         yield rules.MISPLACED_KEY.at(
             file.document.span(old.key or old.value),
-            f"this table stands in the way of `--profile {chosen}`",
+            f"this table conflicts with `--profile {chosen}`",
             f"Move its settings to {chosen}{PROFILE_SUFFIX}",
             effect=REFUSES,
         )
 
 
 def trust_faults(file: CodexFile) -> Iterator[Finding]:
-    """In a project's own file trust decides nothing, so there it is not ours to check."""
+    """Report an invalid `trust_level`. A project's own file is skipped: it cannot set trust."""
     for folder in file.entries("projects") if file.scope != "project" else ():
         path = ("projects", folder, "trust_level")
         if (entry := file.entry(*path)) and file.value(*path) not in ("trusted", "untrusted"):

@@ -41,7 +41,7 @@ def load_instructions(
     workspace: Workspace,
     unsaved: Source | None = None,
 ) -> list[Instructions]:
-    """One file of each folder. They share the room, so the last is cut first."""
+    """Load one file from each folder. They share one limit, so the last is cut first."""
 
     def read(path: Path) -> Source | None:
         if unsaved and unsaved.path == path:

@@ -25,7 +25,7 @@ def is_own_folder(folder: Path, workspace: Workspace) -> bool:
 
 
 def is_role_file(path: Path) -> bool:
-    """Whether a file of ours describes a sub-agent, and is no layer of settings."""
+    """Whether the file describes a sub-agent, and so is not a layer of settings."""
     return path.parent.name == "agents" and path.name != CONFIG
 
 
@@ -35,7 +35,7 @@ def exists(path: Path, workspace: Workspace) -> bool:
 
 
 def marks_config_root(path: Path, workspace: Workspace) -> bool:
-    """For config files, but not for AGENTS.md, a `.git` folder must be a repository."""
+    """Whether this marker makes a root for config files. A `.git` folder needs a HEAD."""
     if path.name == ".git":
         return workspace.is_file(path) or workspace.is_file(path / "HEAD")
     return exists(path, workspace)
@@ -47,7 +47,7 @@ def project_folders(
     workspace: Workspace,
     marks_root: Callable[[Path, Workspace], bool] = marks_config_root,
 ) -> list[Path]:
-    """From the project's root down to `folder`. Without a root, only the folder itself."""
+    """Return the folders from the project's root down to `folder`, or it alone if there is none."""
     usable = [marker for marker in markers if "\0" not in marker]
     folders = up_to_root(
         folder, lambda up: any(marks_root(up / each, workspace) for each in usable)

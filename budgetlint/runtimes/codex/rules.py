@@ -26,8 +26,7 @@ from budgetlint.runtimes.codex.config_file import (
     CodexFile,
 )
 from budgetlint.runtimes.codex.instructions import Instructions, is_file_name
-from budgetlint.runtimes.codex.limits import MOST_SKILL_TOKENS, limits_under
-from budgetlint.runtimes.codex.models import UNKNOWN, Model
+from budgetlint.runtimes.codex.models import MOST_SKILL_TOKENS, UNKNOWN, Model, limits_under
 from budgetlint.runtimes.codex.output.shapers import CALL_LIMIT
 from budgetlint.runtimes.codex.places import INSTRUCTIONS
 from budgetlint.runtimes.codex.tools import tool_at
@@ -106,7 +105,7 @@ def idle_findings(file: ConfigFile, stacked: Layer) -> Iterator[Finding]:
     for path, slot in document.slots.items():
         if path[:-1] == (FALLBACKS,) and document.get(*path) and not is_file_name(slot.value):
             message = f"{quote(slot.value)} is a path and not a file's name, so {SILENT.text}"
-            remedy = "Name a file that stands in the folder itself"
+            remedy = "Name a file that is in the folder itself"
             yield rules.NO_EFFECT.at(document.value_span(slot), message, remedy)
     if (
         file.scope == "project"
@@ -137,7 +136,7 @@ def role_findings(source: Source) -> Iterator[Finding]:
 def cut_findings(
     source: Source, loaded: Sequence[Instructions], settings: Layer
 ) -> Iterator[Finding]:
-    """The loss in one AGENTS.md, in a session that starts in its folder."""
+    """Report the text of an AGENTS.md that is cut in a session that starts in its folder."""
     for file in loaded:
         if file.source is source and file.lost:
             span = first_lost_line(source, file.room)
@@ -148,7 +147,7 @@ def cut_findings(
 def fallback_findings(
     config: ConfigFile, loaded: Sequence[Instructions], settings: Layer
 ) -> Iterator[Finding]:
-    """The same for files that only this setting makes instructions."""
+    """Report cut text in the files that `project_doc_fallback_filenames` names."""
     span = config.layer[FALLBACKS].span
     for file in loaded:
         if span and file.lost and (name := file.source.path.name) not in INSTRUCTIONS:
@@ -156,7 +155,7 @@ def fallback_findings(
 
 
 def _loss(file: Instructions, name: str, settings: Layer) -> tuple[str, str]:
-    """The message and the remedy."""
+    """Return the message and the remedy for a file that is cut."""
     limit = settings[DOC_LIMIT].value
     spent = limit - file.room
     amount = f"only {file.room:,} of the {count(file.size, 'byte')}" if file.room else "none"

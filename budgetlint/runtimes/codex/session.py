@@ -25,7 +25,7 @@ def last_value(files: Sequence[CodexFile], *path: str) -> Any:
 
 
 class Session:
-    """With `trusted`, a project's files apply whatever the user's file says of it."""
+    """One session. With `trusted`, the project's files apply whatever the user's file says."""
 
     def __init__(self, selection: Selection, workspace: Workspace, *, trusted: bool) -> None:
         self.workspace, self._source = workspace, selection.source
@@ -46,7 +46,7 @@ class Session:
 
     @cached_property
     def files(self) -> list[CodexFile]:
-        """The weakest first, including the ignored ones."""
+        """The config files, the weakest first, including the ignored ones."""
         own = {file.path: file for file in self._own_files}
 
         def read(source: Source, scope: str) -> CodexFile:
@@ -84,7 +84,7 @@ class Session:
 
     @cached_property
     def _own_files(self) -> list[CodexFile]:
-        """Those below the project's. They alone say where its root is, and if it is trusted."""
+        """The system's, user's and profile's files. Only these set the project's root and trust."""
         files = []
         for scope, path, _ in self._own_places():
             is_given = self._source and self._source.path == path
@@ -93,7 +93,7 @@ class Session:
         return files
 
     def _trust(self, *folders: Path) -> str | None:
-        """The level of the first folder that has one, else of the repository. No other counts."""
+        """Return the trust level of the first folder that has one, or else of the repository."""
         repository = places.repository_of(self.folder, self.workspace)
         names = (str(self.workspace.real_path(each)) for each in (*folders, repository) if each)
         levels = (last_value(self._own_files, "projects", name, "trust_level") for name in names)
@@ -106,7 +106,7 @@ class Session:
         return "" if level == "trusted" else "the user's config.toml marks it as not trusted"
 
     def is_distrusted(self) -> bool:
-        """Whether the working folder is marked untrusted, which is more than having no entry."""
+        """Whether the user marked the working folder as untrusted. Having no entry is not that."""
         return not self._trusts_all and self._trust(self.folder) == "untrusted"
 
     def catalog(self, setting: Setting) -> Sequence[Model]:

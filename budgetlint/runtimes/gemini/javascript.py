@@ -42,7 +42,7 @@ def locale_string(number: float) -> str:
 
 
 def length(data: bytes) -> int:
-    """Of UTF-8, which may be cut anywhere: a character counts with its first byte."""
+    """Return the UTF-16 length of UTF-8 bytes. A split character counts with its first byte."""
     if data.isascii():
         return len(data)
     starts = data.translate(None, CONTINUATIONS)
@@ -50,7 +50,7 @@ def length(data: bytes) -> int:
 
 
 def offset_after(text: Output, units: int, start: int = 0) -> tuple[int, bool]:
-    """The byte offset that many units on, and whether half of the next character is among them."""
+    """Return the byte offset after that many UTF-16 units, and whether it splits a character."""
     for chunk in text.chunks(start):
         if (found := length(chunk)) >= units:
             break

@@ -28,7 +28,7 @@ def user_folder(workspace: Workspace) -> Path | None:
 
 
 def real(path: Path) -> Path:
-    """Without links, as Gemini CLI compares paths. A name that no file can have stays as it is."""
+    """Resolve links, as Gemini CLI does to compare paths. An impossible name stays as it is."""
     try:
         return Path(os.path.realpath(path))
     except ValueError:

@@ -22,7 +22,7 @@ _NOTICE = (
 
 
 class ReadShaper(GeminiShaper):
-    """A call with neither `start_line` nor `end_line`."""
+    """Cuts a `read_file` call that has neither `start_line` nor `end_line`."""
 
     max_lines = _MOST_LINES
     safe_size = _LONGEST_LINE
@@ -39,7 +39,7 @@ class ReadShaper(GeminiShaper):
 
     def body(self, text: Output) -> Body:
         lines = list(islice(shown_lines(text, rb"\r?\n", _LONGEST_LINE), _MOST_LINES))
-        rows = [line.text + b"... [truncated]" * line.is_shortened for line in lines]
+        rows = [line.text + (b"... [truncated]" if line.is_shortened else b"") for line in lines]
         last, total, notice = len(lines), text.newlines + 1, b""
         if last < total or any(line.is_shortened for line in lines):
             notice = _NOTICE.format(last=last, total=total, following=last + 1).encode()
@@ -58,7 +58,7 @@ class ReadShaper(GeminiShaper):
 
 
 def _is_binary(start: bytes) -> bool:
-    """By the first 512 bytes. A log with many colour codes counts as binary too."""
+    """Whether the first 512 bytes look binary. A log with many colour codes does too."""
     if start.startswith(codecs.BOM_UTF8):
         return False
     sample = start[: Output(start).boundary_after(min(len(start), 512))]

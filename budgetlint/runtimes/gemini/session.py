@@ -48,15 +48,14 @@ class Session:
         if all(real(place.path) != real(project) for place in shared):
             yield Place("project", project, "" if self.is_trusted else UNTRUSTED)
         yield from (place for place in shared if place.scope == "system")
-        root = self.workspace.repository_of(self.folder)
-        for above in self.folder.parents if root else ():
+        for above in self.workspace.repository_folders(self.folder)[1:]:
             path = above / FOLDER / SETTINGS
-            if above.is_relative_to(str(root)) and all(place.path != path for place in shared):
+            if all(place.path != path for place in shared):
                 yield Place("parent", path, "only the folder where Gemini CLI starts counts")
 
     @cached_property
     def _shared_places(self) -> list[Place]:
-        """The user's and the system's, the weakest first."""
+        """The places of the user's and the system's files, the weakest first."""
         workspace = self.workspace
         if workspace.repository_only:
             return []
@@ -71,7 +70,7 @@ class Session:
         return [weakest, *([Place("user", user / SETTINGS)] if user else []), strongest]
 
     def written(self, *keys: str, places: Iterable[Place] | None = None) -> list[Any]:
-        """What each file has at these keys, the weakest first: for settings that are not ours."""
+        """Return each file's value at any keys, also outside the schema, the weakest first."""
         found = []
         for place in self.places() if places is None else places:
             value = None if place.ignored_because else self.data_in(place.path)
@@ -101,7 +100,7 @@ class Session:
 
     @cached_property
     def trust(self) -> tuple[bool, list[Finding]]:
-        """The verdict, and the faults in `trustedFolders.json` that stop Gemini CLI."""
+        """Whether the folder is trusted, and the fatal faults in `trustedFolders.json`."""
         workspace, user = self.workspace, user_folder(self.workspace)
         forced = workspace.environ.get("GEMINI_CLI_TRUST_WORKSPACE")
         if forced == "false" or workspace.environ.get("GEMINI_RESTRICTED_MODE") == "true":

@@ -48,7 +48,7 @@ def expand(text: str, variable: Lookup | None) -> str:
 
 
 class SettingsFile(ConfigFile):
-    """Without `variable`, a value that needs one is not known, and counts as not written."""
+    """One file of settings. Without `variable`, a value that needs a variable counts as unset."""
 
     def __init__(
         self,
@@ -119,7 +119,7 @@ class SettingsFile(ConfigFile):
         return tuple(f"{dotted(slot.path)}." for slot in blocks if not isinstance(slot.value, dict))
 
     def _misread(self, slot: Slot) -> tuple[object, str]:
-        """What a value of the wrong type comes to, and why. It never shows a variable's text."""
+        """Return how a value of the wrong type is read, and why. No variable's text is shown."""
         written = plain_data(slot.entry.value)
         value = expand(written, self._variable) if isinstance(written, str) else written
         if value is None:

@@ -40,7 +40,7 @@ _TITLE_OR_CONTROL = re.compile(
 
 
 class Body(NamedTuple):
-    """An output as it stands in a result."""
+    """A tool's output as it appears in the result."""
 
     chunks: Iterable[bytes]
     origin: Callable[[int], int]
@@ -51,7 +51,7 @@ class Body(NamedTuple):
 
 @dataclass
 class GeminiShaper(Shaper):
-    """For a tool of Gemini CLI's own that is not modelled: it meets only the cap."""
+    """Applies the 64 KiB cap, which is all that is modelled for most built-in tools."""
 
     tool: str
     threshold: float | None
@@ -108,7 +108,9 @@ class GeminiShaper(Shaper):
         if body.shown:
             kept = [range(span.start, min(span.stop, kept[0].stop)) for span in body.shown]
         data = Shaped(whole, parts).data
-        return Shaped(text, [data], strategy, [THRESHOLD] * is_long, str(path), warnings, kept=kept)
+        return Shaped(
+            text, [data], strategy, [THRESHOLD] if is_long else [], str(path), warnings, kept=kept
+        )
 
     def _saved_path(self, session: uuid.UUID) -> Path:
         name = re.sub("[^a-z0-9_-]", "_", self.tool.lower())
@@ -149,7 +151,7 @@ class McpShaper(GeminiShaper):
 
     def caveats(self, output: Output) -> list[str]:
         exempt = "a result marked `isError` is not cut, and one of several blocks is only capped"
-        return super().caveats(output) + [exempt] * (output.size > (self.max_bytes or 0))
+        return super().caveats(output) + ([exempt] if output.size > (self.max_bytes or 0) else [])
 
 
 class ShellShaper(GeminiShaper):
@@ -200,7 +202,7 @@ def _buffered(text: Output) -> tuple[int, bytes]:
 
 
 def _escaped(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Without the wrapper's closing tag, also where that spans two chunks."""
+    """Yield the output with the wrapper's closing tag escaped, also across two chunks."""
     held = b""
     for chunk in chunks:
         data = (held + chunk).replace(_CLOSE, _ESCAPED)

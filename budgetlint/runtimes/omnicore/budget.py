@@ -23,11 +23,12 @@ from budgetlint.core.syntax.tree import KeyPath, Mapping, Scalar, dotted
 from budgetlint.core.walk import walk
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
+from budgetlint.runtimes.omnicore.declaration import FILE_TYPES
 from budgetlint.runtimes.omnicore.documents import SCHEMA, TITLE
-from budgetlint.runtimes.omnicore.file_types import FILE_TYPES
 from budgetlint.runtimes.omnicore.recognition import agent_configs
 from budgetlint.runtimes.omnicore.rules import check
 from budgetlint.runtimes.omnicore.settings import (
+    BY_CLAUDE_CODE_NAME,
     FIELDS,
     PUBLIC_SCHEMA,
     AgentConfig,
@@ -36,7 +37,6 @@ from budgetlint.runtimes.omnicore.settings import (
     with_forced_values,
 )
 from budgetlint.runtimes.omnicore.tokens import TokenCounter, token_counter
-from budgetlint.runtimes.omnicore.tools import BY_CLAUDE_CODE_NAME
 
 _DAY = 24 * 3600
 _RETENTION = "tool_offload.retention_days"

@@ -1,9 +1,28 @@
-"""What OmniCoreAgent offers the shared commands."""
+"""OmniCoreAgent's declaration: its types of file, and what it offers the shared commands."""
 
+from budgetlint.core.file_type import EditorHelp, FileType
 from budgetlint.core.lazy import Lazy
 from budgetlint.core.runtime import Flag, Runtime
 from budgetlint.core.savings import Savings
-from budgetlint.runtimes.omnicore.file_types import FILE_TYPES
+
+IN_PYTHON = FileType(
+    "omnicore",
+    patterns=("*.py",),
+    clues=(b"agent_config", b"AGENT_CONFIG"),
+    confirm=Lazy("omnicore.recognition:holds_config"),
+    documents=Lazy("omnicore.recognition:agent_configs"),
+    check=Lazy("omnicore.checks:check_file"),
+    budget=Lazy("omnicore.checks:budget_of_file"),
+    block_budget=Lazy("omnicore.budget:of_document"),
+    editor=EditorHelp(region_at=Lazy("omnicore.checks:region_at")),
+)
+# A data file may be the config itself, without its name.
+IN_DATA = IN_PYTHON._replace(
+    patterns=("*.yaml", "*.yml", "*.json"),
+    clues=(*IN_PYTHON.clues, b"tool_of", b"context_manag", b"memory_config"),
+)
+FILE_TYPES = (IN_PYTHON, IN_DATA)
+
 
 _TOKENS = Flag(
     "tokens", "how OmniCoreAgent counts tokens", choices=["words", "cl100k"], topic="counting"

@@ -23,7 +23,7 @@ def holds_config(source: Source, workspace: Workspace, named: bool) -> bool:
 
 
 def agent_configs(source: Source) -> list[Document]:
-    """OmniCoreAgent's configs or, if there is none, all: the user may have named the file."""
+    """Return the file's OmniCoreAgent configs. If there are none, return any `agent_config`."""
     found = all_configs(source)
     return [document for document in found if is_ours(document)] or found
 
@@ -39,7 +39,7 @@ def is_ours(document: Document) -> bool:
 
 
 def is_config(document: Document) -> bool:
-    """Whether it is a config at all. A file with only other keys is not."""
+    """Whether the document is a config. A file that has only foreign keys is not."""
     names = {unknown.entry.name for unknown in document.unknown_keys}
     has_ours = len(document.slots) > 1 or not names.isdisjoint(SCHEMA.schema["x-foreign-keys"])
     return document.title == TITLE or has_ours or not names

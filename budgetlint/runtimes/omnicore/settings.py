@@ -1,5 +1,6 @@
-"""An `agent_config` resolved over the package's defaults."""
+"""An `agent_config` resolved over the package's defaults, and the tools that it turns on."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -77,3 +78,23 @@ def _truth_values(document: Document) -> Layer:
             value = node.value if isinstance(node, Scalar) else getattr(node, "entries", None)
             layer[name] = Setting(bool(value), "file", field, document.value_span(slot))
     return layer
+
+
+BY_CLAUDE_CODE_NAME = {
+    "Read": "read_file",
+    "Write": "write_file",
+    "Edit": "edit_file",
+    "Glob": "glob",
+    "Grep": "grep",
+    "LS": "ls",
+}
+
+_FILE_TOOLS = {
+    *BY_CLAUDE_CODE_NAME.values(),
+    *("insert_file", "delete_file", "move_file", "clear_files"),
+}
+_ARTIFACT_TOOLS = {"read_artifact", "tail_artifact", "search_artifact", "list_artifacts"}
+
+
+def is_built_in(tool: str, settings: Mapping[str, Any]) -> bool:
+    return tool in _ARTIFACT_TOOLS or (tool in _FILE_TOOLS and settings["enable_workspace_files"])

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from budgetlint.core.budget import Budget
 from budgetlint.core.output.tokens import estimate_tokens
 from budgetlint.core.savings import Cap, Suggestion
-from budgetlint.runtimes.omnicore.settings import values_of
-from budgetlint.runtimes.omnicore.tools import is_built_in
+from budgetlint.runtimes.omnicore.settings import is_built_in, values_of
 
 
 def suggest(budget: Budget, tools: Mapping[str, Cap], overall: Cap) -> Suggestion | None:

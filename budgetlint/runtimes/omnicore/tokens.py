@@ -28,7 +28,7 @@ class TokenCounter(ABC):
     def truncate(self, text: str, tokens: int) -> str: ...
 
     def size_within(self, tokens: float) -> float:
-        """No text of this many bytes or fewer counts more than `tokens`."""
+        """Return a size in bytes up to which no text has more than `tokens` tokens."""
         return tokens
 
 
@@ -57,7 +57,7 @@ class Words(TokenCounter):
 
 
 class Cl100k(TokenCounter):
-    """tiktoken downloads the vocabulary once, unless TIKTOKEN_CACHE_DIR holds it."""
+    """Counts with tiktoken. It downloads the vocabulary, unless TIKTOKEN_CACHE_DIR holds it."""
 
     name = "cl100k"
     description = "cl100k_base, as OmniCoreAgent counts online"

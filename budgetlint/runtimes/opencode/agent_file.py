@@ -35,7 +35,7 @@ def agent_files_in(folder: Path, workspace: Workspace) -> dict[Path, str]:
 
 
 class AgentFile(ConfigFile):
-    """OpenCode passes over frontmatter that does not parse, and starts all the same."""
+    """An agent in Markdown. OpenCode skips frontmatter that does not parse, and still starts."""
 
     def __init__(self, source: Source, scope: str, name: str) -> None:
         block = _FRONTMATTER.match(source.text)

@@ -8,7 +8,7 @@ Json = Mapping[str, Any]
 
 
 def may_delegate(files: Iterable[Json]) -> bool:
-    """`files` holds each layer's data, the weakest first. The last rule that matches wins."""
+    """Whether the agent may start sub-agents. `files` is each layer's data, the weakest first."""
     shared: Json = {}
     tools: Json = {}
     agents: dict[str, Json] = {}

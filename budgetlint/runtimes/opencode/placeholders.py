@@ -29,7 +29,7 @@ class _Replacement(NamedTuple):
 
 
 class Expansion:
-    """Its `parse` reads one text as OpenCode would, with this user's variables and files."""
+    """Parses a text as OpenCode does, with this user's variables and files filled in."""
 
     def __init__(self, folder: Path, workspace: Workspace) -> None:
         self._folder = folder
@@ -78,7 +78,7 @@ class Expansion:
         return json.dumps(text.strip(), ensure_ascii=False)[1:-1]
 
     def _blame(self, error: ReadError) -> ReadError:
-        """The last placeholder before the fault is the likely cause."""
+        """Return an error about the last placeholder before the fault, its likely cause."""
         index = bisect_right(self._replacements, error.offset, key=lambda each: each.start)
         written, start, end = self._replacements[max(index - 1, 0)]
         state = "is empty or not set" if start == end else "does not fit here"

@@ -14,7 +14,7 @@ _CONTROL_CODES = bytes([*range(9), *range(14, 32)])
 
 
 class ReadShaper(Shaper):
-    """A call with neither `offset` nor `limit`."""
+    """Cuts a `read` call that has neither `offset` nor `limit`."""
 
     max_bytes, max_lines = _MOST_BYTES, _MOST_LINES
     safe_size = _LONGEST_LINE
@@ -57,7 +57,7 @@ def _is_binary(start: bytes) -> bool:
 
 
 def _count_lines(text: Output) -> int:
-    """A carriage return alone also ends one."""
+    """Count the lines. A carriage return alone also ends a line."""
     if text.read(0, 4) == codecs.BOM_UTF8:
         return 0
     windows = (text.read(offset, offset + CHUNK + 1) for offset in range(0, text.size, CHUNK))

@@ -44,7 +44,7 @@ NEVER_COMPACTS = Rule(
 
 
 def check(file: SettingsFile, resolved: Layer, model: object) -> Iterator[Finding]:
-    """`resolved` holds all the layers' values, and `model` is their choice of a model, if any."""
+    """Run the rules. `resolved` has the values of all layers, and `model` the chosen model."""
     yield from _check_spellings(file)
     limits = limits_in(resolved)
     for limit in limits:

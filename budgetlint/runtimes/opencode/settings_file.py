@@ -32,7 +32,7 @@ _NEW_AGENT_FORMS = {
 
 
 def read_document(source: Source) -> Document:
-    """As written: a placeholder without quotes is a value that is not known."""
+    """Parse the file as written. A placeholder without quotes is an unknown value."""
     return Document(source, JSONC, SCHEMA)
 
 
@@ -43,7 +43,7 @@ def stops_opencode(fault: Finding) -> bool:
 
 
 class SettingsFile(ConfigFile):
-    """`document` is the text as written, and `as_read` has its placeholders replaced."""
+    """One config file. `document` is as written, and `as_read` has its placeholders replaced."""
 
     def __init__(self, source: Source, scope: str, workspace: Workspace) -> None:
         super().__init__(read_document(source), scope)
@@ -75,7 +75,7 @@ class SettingsFile(ConfigFile):
                 yield from (fault for fault in stopping if fault.span.start not in reported)
 
     def computed_names(self) -> Iterator[str]:
-        """The settings that a placeholder gives, where variables are out of sight."""
+        """Yield the settings that a placeholder gives, when this user's variables are not used."""
         for path in sorted(self.as_read.computed, key=dotted):
             if (field := SCHEMA.at(*path)) and field.is_setting:
                 yield dotted(SCHEMA.main_path(path))

@@ -87,7 +87,7 @@ class ShellShaper(_Truncator):
 
 
 class McpShaper(_Truncator):
-    """Also for each of OpenCode's own tools that has no cut of its own."""
+    """Cuts an MCP tool's result, and that of any built-in tool that has no cut of its own."""
 
     def __init__(self, max_lines: int, max_bytes: int, folder: Path, may_delegate: bool) -> None:
         super().__init__(max_lines, max_bytes, folder)
@@ -95,7 +95,7 @@ class McpShaper(_Truncator):
 
     def caveats(self, output: Output) -> list[str]:
         is_cut = output.size > self.max_bytes or output.newlines >= self.max_lines
-        return ["OpenCode does not cut an MCP result that is marked `isError`"] * is_cut
+        return ["OpenCode does not cut an MCP result that is marked `isError`"] if is_cut else []
 
     def _cut(self, text: Output, path: Path) -> tuple[str, list[Part], list[str]]:
         reach = min(self.max_bytes + 1, text.size)  # a kept line's own newline is not counted

@@ -27,9 +27,9 @@ from budgetlint.runtimes.abbyfile.budget import require_abbyfile
 from budgetlint.runtimes.abbyfile.contract import contract_of
 from budgetlint.runtimes.abbyfile.files.manifest import FIRST_VERSION
 from budgetlint.runtimes.abbyfile.frontmatter.generated import marked_version
+from budgetlint.runtimes.abbyfile.hand_edits import is_unedited, remember
 from budgetlint.runtimes.abbyfile.project import subagent_file
-from budgetlint.runtimes.abbyfile.subagent.emit import render
-from budgetlint.runtimes.abbyfile.subagent.ownership import is_unedited, remember
+from budgetlint.runtimes.abbyfile.subagent import render
 
 BUDGET_OPTIONS = ("agent", "set")
 _NATIVE_TOOLS = "the agent's caps reach Claude Code's own tools only after `budget hook install`"

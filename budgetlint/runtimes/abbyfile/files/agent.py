@@ -31,16 +31,16 @@ class Agent:
 
     @classmethod
     def as_read(cls, source: Source) -> "Agent":
-        """What Abbyfile makes of the file."""
+        """Parse the file as Abbyfile does."""
         return cls(source, as_read(source.text))
 
     @classmethod
     def as_meant(cls, source: Source) -> "Agent":
-        """What it would make of it without a byte order mark or unknown delimiters."""
+        """Parse the file as its author meant it: skip a byte order mark and unknown delimiters."""
         return cls(source, as_meant(source.text))
 
     def meant(self) -> "Agent":
-        """`as_meant` for this agent, without parsing again where the layout is the same."""
+        """Return `as_meant` for this agent. It parses again only if the layout differs."""
         layout = as_meant(self.source.text)
         return self if layout == self.layout else Agent(self.source, layout)
 
@@ -50,7 +50,7 @@ class Agent:
         return len(documents) == 1 + self.is_dual and all(d.root is not None for d in documents)
 
     def setting(self, *path: str | int) -> Slot | None:
-        """A slot of the second block, or under `abbyfile`."""
+        """Return a setting's slot, from the second block or from under `abbyfile`."""
         return self.documents[-1].get(*self.settings_path, *path) if self.documents else None
 
     def _value(self, *path: str, default: Any) -> Any:
@@ -134,7 +134,7 @@ class Agent:
 
     @property
     def return_fields(self) -> list[tuple[str, str]]:
-        """The name and description of each."""
+        """The name and description of each field of the return contract."""
         fields = self._value("return_contract", "fields", default=[])
         return [
             (field["name"], field.get("description", "")) for field in fields if "name" in field

@@ -46,7 +46,7 @@ class Overrides(ConfigFile):
 
     @property
     def layers(self) -> list[Layer]:
-        """What really applies. A broken sandbox gives the default one, not the compiled one."""
+        """The values that apply. A broken `sandbox` resets the sandbox to its defaults."""
         if self.dropped_for:
             return []
         if not self.sandbox_faults:

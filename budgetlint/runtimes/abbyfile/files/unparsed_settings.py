@@ -36,5 +36,5 @@ def _first_setting(
 ) -> Iterator[Finding]:
     keys = TOP_LEVEL_KEY.finditer(document.source.text, start, end)
     if key := next((key for key in keys if key[1] in document.schema.properties), None):
-        message = f"{quote(key[1])} stands {place}, so Abbyfile ignores it"
+        message = f"{quote(key[1])} is {place}, so Abbyfile ignores it"
         yield rules.MISPLACED_KEY.at(Span(document.source, *key.span(1)), message, remedy)

@@ -36,7 +36,7 @@ def runtime_shaper(
 
 
 def output_limits(settings: Layer) -> OutputLimits:
-    """The caps for our cutter. It saves the whole output unless the author chose otherwise."""
+    """Return the limits for our cutter. It saves the output unless the author chose otherwise."""
     limits = _limits(settings)
     if limits.on_overflow == "passthrough":
         return OutputLimits(None)

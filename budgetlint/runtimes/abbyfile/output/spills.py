@@ -16,7 +16,7 @@ from budgetlint.runtimes.abbyfile.output.memory import Memory, MemoryLimits
 
 
 def stores_of(folder: Path, settings: Layer, agent: Agent | None) -> list[Store]:
-    """The sink in use, then the other, which holds what was spilled before `memory` changed."""
+    """Return the store in use, then the other one, which was used before `memory` changed."""
     limits = MemoryLimits(
         max_keys=settings["memory_limits.max_keys"].value,
         max_value_bytes=settings["memory_limits.max_value_bytes"].value,
@@ -65,7 +65,7 @@ class MemorySink(FolderStore):
         self.memory.delete(entry.id)
 
     def usage(self, now: float) -> dict[str, LimitUsage]:
-        """Against each limit: keys, the largest value, all bytes, and expired keys."""
+        """Return the use of each limit: keys, the largest value, all bytes, and expired keys."""
         memory, limits = self.memory, self.memory.limits
         spills = {entry.id: entry.size for entry in self.entries()}
         sizes, expired = memory.sizes(), memory.expired_keys(now)

@@ -50,7 +50,7 @@ def check_model(agent: Agent) -> Iterator[Finding]:
 
 
 def check_unlisted(agent: Agent, workspace: Workspace) -> Iterator[Finding]:
-    """A budget where Claude Code loads the file itself, and no manifest has it built.
+    """Report a budget in a file that Claude Code loads directly, and that no manifest builds.
 
     Two blocks make no sense to Claude Code, so such a file may just await its first manifest.
     """
@@ -89,7 +89,7 @@ def check_file_only(subject: CheckedBudget) -> Iterator[Finding]:
 
 
 def check_unshaped(subject: CheckedBudget) -> Iterator[Finding]:
-    """Values that only budgets which never shape would use."""
+    """Report values that do nothing, because the budgets that use them never cut output."""
     scopes = subject.scopes
     if subject.agent is None or all(scope.shapes for scope in scopes):
         return

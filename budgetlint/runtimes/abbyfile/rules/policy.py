@@ -74,7 +74,7 @@ def _over_ceiling(
 def _over_by_ends(
     subject: CheckedBudget, scope: ToolScope, ceiling: int | None
 ) -> Iterator[_Breach]:
-    """A breach by head, tail and marker together, which are what the model gets."""
+    """Report if the head, the tail and the marker together are over the policy."""
     if not ceiling or not scope.shapes or not subject.is_sure_of(*_ENDS):
         return
     ends = [scope(field) for field in _ENDS]

@@ -11,7 +11,7 @@ from budgetlint.core.output.tokens import BYTES_PER_TOKEN, estimate_tokens
 
 
 class Limit(NamedTuple):
-    """In tokens or in bytes. The unit decides the rounding, and the words of the marker."""
+    """A limit in tokens or in bytes. The unit decides the rounding and the marker's words."""
 
     amount: int
     in_bytes: bool = False
@@ -24,7 +24,7 @@ class Limit(NamedTuple):
         return Limit(estimate_tokens(self.size))
 
     def with_allowance(self) -> "Limit":
-        """A fifth more, for headers."""
+        """Return the limit plus a fifth, which Codex allows for headers."""
         return Limit(math.ceil(self.amount * 1.2), self.in_bytes)
 
     def less(self, size: int) -> "Limit":

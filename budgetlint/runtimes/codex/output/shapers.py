@@ -56,7 +56,7 @@ class CodexShaper(Shaper):
         return Shaped(output, parts, "truncate", [self.field], warnings=warnings, kept=kept)
 
     def warnings(self, parts: Sequence[Part], lost: int) -> list[str]:
-        """Where Codex cuts twice, its marker counts only the second cut."""
+        """Warn if Codex cuts twice, because its marker counts only the second cut."""
         markers = (part.decode(errors="replace") for part in parts if isinstance(part, bytes))
         stated = [text[1:].split()[0] for text in markers if text.endswith(" tokens truncated…")]
         told, gone = sum(int(word) for word in stated if word.isdigit()), estimate_tokens(lost)

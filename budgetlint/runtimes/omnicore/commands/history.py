@@ -152,7 +152,7 @@ def _row(entry: CountedMessage) -> str:
     if calls := tool_calls(message):
         text = "calls " + ", ".join(str((call.get("function") or {}).get("name")) for call in calls)
     elif entry.is_unwritten:
-        text = "(a summary would stand here)"
+        text = "(a summary would be here)"
     else:
         text = render({"role": "user", "content": message.get("content")})
     text = " ".join(text[: 4 * _EXCERPT].split())

@@ -43,7 +43,7 @@ class CountedMessage:
 
     @property
     def is_unwritten(self) -> bool:
-        """Whether this only holds the place of a summary, for lack of a summarizer."""
+        """Whether this is a placeholder for a summary, because no summarizer was given."""
         return self.number is None and self.message["content"] is None
 
 
@@ -65,7 +65,7 @@ class HistoryLayer:
 
     @cached_property
     def turns(self) -> list[CountedMessage]:
-        """The messages that it may cut: all but the system's."""
+        """The messages that may be cut: all but the system messages."""
         return [entry for entry in self.before if entry.message["role"] != "system"]
 
     def size(self, entry: CountedMessage) -> int:
@@ -102,7 +102,7 @@ def total_tokens(entries: list[CountedMessage]) -> int:
 
 
 def groups_from_end(entries: list[CountedMessage]) -> Iterator[list[CountedMessage]]:
-    """Each message alone, except that a call comes with the results straight after it."""
+    """Group the messages, the last first. A tool call and its results form one group."""
     end = len(entries)
     while end:
         start = end - 1
@@ -121,12 +121,16 @@ class Summaries:
     summarize: Summarizer | None
 
     def write(
-        self, layer: HistoryLayer, header: str, older: list[CountedMessage], room: int | None = None
+        self,
+        layer: HistoryLayer,
+        header: str,
+        older: list[CountedMessage],
+        max_tokens: int | None = None,
     ) -> CountedMessage | None:
-        """The message that stands for `older`, or None where the layer must truncate instead."""
-        no_room = f"the summary does not fit in its share of {room} tokens"
-        if room is not None and room <= self.counter.count(header):
-            layer.summary_fault = no_room
+        """Return the summary of `older`, or None if the layer must truncate instead."""
+        too_long = f"the summary does not fit in its share of {max_tokens} tokens"
+        if max_tokens is not None and max_tokens <= self.counter.count(header):
+            layer.summary_fault = too_long
             return None
         if self.summarize is None:
             return CountedMessage({"role": "user", "content": None}, None, self.counter)
@@ -135,11 +139,11 @@ class Summaries:
         except Exception as error:  # the package truncates after any failure
             layer.summary_fault = f"the summarizer failed ({error})"
             return None
-        if room is not None:
-            text = self.counter.truncate(text, room - self.counter.count(header))
+        if max_tokens is not None:
+            text = self.counter.truncate(text, max_tokens - self.counter.count(header))
         summary = CountedMessage({"role": "user", "content": header + text}, None, self.counter)
-        if room is not None and summary.tokens > room:
-            layer.summary_fault = no_room
+        if max_tokens is not None and summary.tokens > max_tokens:
+            layer.summary_fault = too_long
             return None
         return summary
 
@@ -156,9 +160,11 @@ def load_session(
     fitting = _fitting(layer, limit)
     # Under a limit of 1 there is no place for a summary; the package fails an assertion there.
     if fitting < len(turns) and settings["memory_config.summary.enabled"] and limit >= 1:
-        room = int(limit * _SUMMARY_SHARE) if mode == "token_budget" else None
-        recent = _fitting(layer, limit - (1 if room is None else room))
-        if summary := summaries.write(layer, _MEMORY_HEADER, turns[: len(turns) - recent], room):
+        max_tokens = int(limit * _SUMMARY_SHARE) if mode == "token_budget" else None
+        recent = _fitting(layer, limit - (1 if max_tokens is None else max_tokens))
+        if summary := summaries.write(
+            layer, _MEMORY_HEADER, turns[: len(turns) - recent], max_tokens
+        ):
             layer.keep(recent, summary)
             return layer
     layer.keep(fitting)

@@ -1,5 +1,6 @@
 """A workspace's `artifacts/`, laid out so that the package's own tools can read it."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -7,9 +8,8 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
-from budgetlint.core.output.output import Output
+from budgetlint.core.output.output import CHUNK, Output
 from budgetlint.core.output.store import SavedOutput, Store, hex_digest
-from budgetlint.runtimes.omnicore.output.text import pieces
 from budgetlint.runtimes.omnicore.tokens import TokenCounter
 
 _ARTIFACT = re.compile(r"((\w*)_[0-9]{8}_[0-9]{6}_[0-9a-f]{8})\.(?:txt|json|xml)")
@@ -114,3 +114,24 @@ def _extension(output: Output) -> str:
     except (ValueError, RecursionError):
         return ".txt"
     return ".json"
+
+
+# Keeps each unknown byte as one character, so that offsets in the text map back to the bytes.
+_LOSSLESS = "surrogateescape"
+
+
+def pieces(output: Output, stop: int | None = None) -> Iterable[str]:
+    if output.size <= CHUNK:  # the usual case, at a third of the cost
+        return [output.read(0, stop).decode(errors=_LOSSLESS)]
+    return codecs.iterdecode(output.chunks(0, stop), "utf-8", _LOSSLESS)
+
+
+def offset_after(output: Output, characters: int) -> int:
+    """The size in bytes of the first `characters`."""
+    offset = 0
+    for piece in pieces(output):
+        offset += len(piece[:characters].encode(errors=_LOSSLESS))
+        characters -= len(piece)
+        if characters <= 0:
+            break
+    return offset

@@ -11,15 +11,15 @@ from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Part, Shaped, Shaper
 from budgetlint.core.output.store import Store, StoreError
 from budgetlint.core.wording import quote
-from budgetlint.runtimes.omnicore.output.text import offset_after, pieces
+from budgetlint.runtimes.omnicore.output.artifacts import offset_after, pieces
+from budgetlint.runtimes.omnicore.settings import is_built_in
 from budgetlint.runtimes.omnicore.tokens import TokenCounter
-from budgetlint.runtimes.omnicore.tools import is_built_in
 
 _BYTES, _TOKENS = "tool_offload.threshold_bytes", "tool_offload.threshold_tokens"
 
 
 def inline_limits(settings: Mapping[str, Any], counter: TokenCounter) -> OutputLimits:
-    """What stays under both thresholds. It is the same for every tool, also a built-in one."""
+    """Return the limits under which nothing is offloaded. They are the same for every tool."""
     if not settings["tool_offload.enabled"]:
         return OutputLimits(None)
     return OutputLimits(

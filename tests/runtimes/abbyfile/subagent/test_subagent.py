@@ -9,9 +9,9 @@ from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.abbyfile.budget import of_agent
 from budgetlint.runtimes.abbyfile.contract import contract_of
+from budgetlint.runtimes.abbyfile.frontmatter.writing import with_frontmatter
 from budgetlint.runtimes.abbyfile.instructions import instructions_of
-from budgetlint.runtimes.abbyfile.subagent import emit
-from budgetlint.runtimes.abbyfile.subagent.frontmatter import with_frontmatter
+from budgetlint.runtimes.abbyfile.subagent import render as render_file
 from tests.support import agent, commit, each_case, load_cases, run, write
 
 PLAIN = load_cases("abbyfile-subagent")[0]
@@ -19,7 +19,7 @@ TARGET = ".claude/agents/a.md"
 
 
 def render(budget, version):
-    return emit.render(budget.state.agent, budget.name, contract_of(budget).summary_lines, version)
+    return render_file(budget.state.agent, budget.name, contract_of(budget).summary_lines, version)
 
 
 @pytest.fixture
@@ -158,8 +158,8 @@ def test_nor_is_the_source_though_it_ends_in_a_marker(subagent, project):
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [
-        (["--agent-version", "1 --> x"], 2, "cannot stand in a one-line comment"),
-        (["--agent-version", "1\n2"], 2, "cannot stand in a one-line comment"),
+        (["--agent-version", "1 --> x"], 2, "cannot be written in a one-line comment"),
+        (["--agent-version", "1\n2"], 2, "cannot be written in a one-line comment"),
         (["--agent-version", "v1"], 0, "the marker reads `vv1`"),
         (["--check", "-o", "-"], 2, "--check needs a file"),
     ],

@@ -41,7 +41,7 @@ class _Dumper(yaml.SafeDumper):
     event: yaml.ScalarEvent
 
     def resolve(self, kind: object, value: object, implicit: object) -> str:
-        """PyYAML's own guesses would put a tag on text that Go leaves plain."""
+        """Choose a scalar's tag. PyYAML's own choice would tag text that Go leaves plain."""
         return self.DEFAULT_SCALAR_TAG if kind is yaml.ScalarNode else self.DEFAULT_MAPPING_TAG
 
     def choose_scalar_style(self) -> str:

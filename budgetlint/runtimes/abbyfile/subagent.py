@@ -24,10 +24,10 @@ _OR_MEMORY = ", or a memory key the caller can fetch with memory_read"
 
 
 def render(agent: Agent, name: str, summary_lines: int, version: str) -> str:
-    from budgetlint.runtimes.abbyfile.subagent.frontmatter import with_frontmatter
+    from budgetlint.runtimes.abbyfile.frontmatter.writing import with_frontmatter
 
     if "-->" in version or not version.isprintable():
-        raise UsageError(f"the version {quote(version)} cannot stand in a one-line comment")
+        raise UsageError(f"the version {quote(version)} cannot be written in a one-line comment")
     header = {"name": name, "description": agent.description, "tools": _tools_line(agent, name)}
     protocol = _PROTOCOL.format(
         summary_lines=summary_lines,

@@ -18,7 +18,7 @@ from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.abbyfile.budget import of_agent
 from budgetlint.runtimes.abbyfile.contract import contract_of
 from budgetlint.runtimes.abbyfile.frontmatter.generated import emitted_from, marked_version
-from budgetlint.runtimes.abbyfile.subagent.emit import render
+from budgetlint.runtimes.abbyfile.subagent import render
 
 _COMMITS = 20
 

@@ -1,1 +1,0 @@
-"""The Claude Code sub-agent that Abbyfile emits, and its return contract."""
