@@ -22,6 +22,7 @@ TARGETS = {
     ("logchunks", 4096): 0.87,
     ("logdx", 4096): 0.87,
 }
+HELD_OUT_TARGETS = {("logchunks", 4096): 0.90, ("logdx", 4096): 0.90}
 SIZES = sorted({size for _, size in TARGETS})
 COLOUR = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]")
 SPACE = re.compile(r"[\s\x00-\x1f]+")
@@ -54,10 +55,13 @@ def main() -> None:
         ):
             if chosen:
                 ours, tail = mean(row[1] for row in chosen), mean(row[2] for row in chosen)
-                verdict = "met" if ours >= target else "**missed**"
+                least = (
+                    HELD_OUT_TARGETS.get((source, size), target) if part == "held out" else target
+                )
+                verdict = "met" if ours >= least else "**missed**"
                 print(
                     f"| recall of {source} at {size // 1024} KB, {part} | {ours:.3f} | "
-                    f"{target} or more | {verdict} | {len(chosen)} logs; tail keeps {tail:.3f} |"
+                    f"{least} or more | {verdict} | {len(chosen)} logs; tail keeps {tail:.3f} |"
                 )
 
 

@@ -13,7 +13,7 @@ from budgetlint.core.cutter.closing import Closing, Losses
 from budgetlint.core.cutter.diffs import is_diff, keep_diff
 from budgetlint.core.cutter.ends import Ends, bare_tail, keep_ends
 from budgetlint.core.cutter.evidence import Evidence
-from budgetlint.core.cutter.focus import keep_evidence
+from budgetlint.core.cutter.focus import keep_evidence, keep_unusual
 from budgetlint.core.cutter.json_items import keep_json
 from budgetlint.core.cutter.kept import Kept
 from budgetlint.core.cutter.notices import Fetch
@@ -143,4 +143,7 @@ class Cutter(Shaper):
         if self.focus and evidence and evidence.is_notable(kept.gaps()):
             kept, notice = with_wanted(empty, wanted)
             keep_evidence(kept, evidence, ends)
+        elif self.focus and evidence and any(kept.gap_at(each.offset) for each in evidence.unusual):
+            kept, notice = with_wanted(empty, wanted)
+            keep_unusual(kept, evidence, ends)
         return kept, notice

@@ -6,10 +6,11 @@ from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from budgetlint.core.cutter.pieces import Place
+from budgetlint.core.cutter.unusual import unusual_lines
 from budgetlint.core.output import signs
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.scan import MarkedLine, marked_lines
@@ -20,6 +21,7 @@ _MOST_GROUPS = 1500
 _EARLY_MEMBERS = 4
 _FOLDED_FROM = 50
 _ENDINGS = frozenset((signs.EXIT, signs.STEP_FAILED, signs.SUCCESS))
+_WARNINGS = frozenset((signs.WARNING, signs.PLACED_WARNING))
 _NAMES = re.compile(rb"""'[^']*'|"[^"]*"|`[^`]*`|(?<!\S)\S*?(?:[/_\\]|\w[.:]+\w|[a-z][A-Z])\S*""")
 
 # What a line's weight is multiplied by, where it stands:
@@ -34,6 +36,7 @@ _NEAR_EXIT_LINES = 200
 _LAST_WORDS_LINES = 60
 _FAINT_BELOW = 0.5  # the weight of a sign
 _FAILED_COMMAND_WEIGHT = 0.3
+_UNUSUAL_DECAY = 0.3
 
 
 class Rated(NamedTuple):
@@ -55,7 +58,8 @@ class Group:
     @property
     def is_folded(self) -> bool:
         """Whether it is shown once, with its count."""
-        return self.count >= _FOLDED_FROM and self.last.sign.is_error
+        sign = self.last.sign
+        return self.count >= _FOLDED_FROM and (sign.is_error or sign in _WARNINGS)
 
     def may_lie_in(self, start: Place, stop: Place) -> bool:
         """Whether a member may be in this span.
@@ -85,6 +89,11 @@ class Evidence:
         line = output.newlines + 1 - output.count_newlines(border)
         near_end = range(border, output.size)
         self._gather(marked_lines(output, near_end, line, hints=True, samples_floods=True))
+        self._find_unusual = partial(unusual_lines, output, near_end, line)
+
+    @cached_property
+    def unusual(self) -> list[MarkedLine]:
+        return self._find_unusual()
 
     @property
     def ends_in_clean_up(self) -> bool:
@@ -121,6 +130,9 @@ class Evidence:
                 Rated(value * (_EXPLAINED if each.sign in _ENDINGS else 1), each)
                 for value, each in rated
             ]
+        unusual = zip(self.unusual, self._steps.factors(self.unusual), strict=True)
+        for rank, (marked, step) in enumerate(unusual, 1):
+            rated.append(Rated(marked.sign.weight * step * rank**-_UNUSUAL_DECAY, marked))
         if command := self._steps.failed_command():
             rated.append(Rated(_FAILED_COMMAND_WEIGHT, command))
         rated.sort(key=lambda each: -each.value)
@@ -160,7 +172,7 @@ class Evidence:
         def order(template: bytes) -> tuple[bool, bool, int, int]:
             group = self.groups[template]
             last = group.last
-            return not group.is_folded, not last.sign.is_error, ranks[template], -last.line
+            return not last.sign.is_error, not group.is_folded, ranks[template], -last.line
 
         for template in sorted(self.groups, key=order)[_MOST_GROUPS:]:
             del self.groups[template]

@@ -29,12 +29,18 @@ _SHORT_GAP_SHARE = 0.97
 _LEAST_VALUE = 0.03  # where the ends have set lengths, the room is not filled for its own sake
 _MOST_REFUSALS = 20  # lines that did not fit, after which the room counts as full
 _SMALL_GAP = 120  # bytes that are shown rather than marked
+_MARKER_BYTES = 20
+_LONGEST_UNUSUAL = 400  # bytes
+_PASSAGE = 160  # bytes from a line on, by which a repeated report is known
+_PASSAGE_LINES = 3  # different ones, or it is only one line that repeats
+_COUNTED_FROM = 10  # repeats of a report, from which its error lines are counted and not shown
 _ROUTINE_FROM = 3  # lines that open with the same word
 _MOST_LEAPT = 3000  # lines
 _LEAP_SHARE = 0.5
 _FLOOD = 500  # repeats
 _KEY_SIGNS = (signs.EXCEPTION, signs.ASSERTION, signs.DIAGNOSTIC, signs.SUMMARY)
 _UNTOLD = 1.3  # a key line with only new words comes before the context of those that are shown
+_VARYING = b"0123456789 _=-"  # numbers, and the padding that makes up for their width
 _WORD = re.compile(rb"[A-Za-z_]{3,}")
 
 
@@ -60,6 +66,19 @@ def keep_evidence(kept: Kept, evidence: Evidence, ends: Ends) -> None:
         keep_ends(kept, ends, stops_at=focus.is_folded)
 
 
+def keep_unusual(kept: Kept, evidence: Evidence, ends: Ends) -> None:
+    """With no error to explain, the unusual lines get up to half of the room, the ends the rest."""
+    reader, size, lines = kept.reader, kept.bytes_left // 2, kept.lines_left // 2
+    kept.reserve(size, lines)
+    for marked in evidence.unusual:
+        start = reader.place(reader.output.boundary_after(marked.offset), marked.line)
+        piece = reader.after(start, reader.end.offset, _LONGEST_UNUSUAL)
+        if kept.add(piece):
+            kept.bridge(piece, _MARKER_BYTES)
+    kept.reserve(-size, -lines)
+    keep_ends(kept, ends)
+
+
 def _keep_outermost_lines(kept: Kept, ends: Ends) -> None:
     """The last line, or the end of it, and the first line if it is short."""
     reader, room = kept.reader, kept.bytes_left
@@ -82,6 +101,8 @@ class _Focus:
         self._openings: Counter[bytes] = Counter()
         self._leapt = {0}  # the first line has a seed of its own
         self._words: set[bytes] = set()
+        self._passages: dict[bytes, Piece] = {}
+        self._counted: set[bytes] = set()
 
     def is_folded(self, piece: Piece) -> bool:
         return self._folded_group(signs.message_of(piece.text)) is not None
@@ -136,6 +157,8 @@ class _Focus:
         if group and not _is_worth_showing(offer, group):
             if offer.follows_fold:
                 return True
+        elif self._repeats_a_report(piece, template):
+            return True
         else:
             if not self._kept.add_rest_of(piece):
                 return False
@@ -152,6 +175,27 @@ class _Focus:
                 self._offer(_Offer(offer.value * share, rest, DOWN, offer.seed))
         for direction in (offer.direction,) if offer.direction else (DOWN, UP):
             self._follow(offer._replace(follows_fold=group is not None), direction)
+        return True
+
+    def _repeats_a_report(self, piece: Piece, template: bytes) -> bool:
+        """Whether this line and the next ones are shown already, higher up, but for their numbers.
+
+        If so, an error line that is shown there gets a note of how often it occurs.
+        """
+        start = piece.start.offset
+        passage = self._reader.output.read(start, start + 4 * _PASSAGE).translate(None, _VARYING)
+        passage = passage[:_PASSAGE]
+        if len(set(passage.split(b"\n")[:-1])) < _PASSAGE_LINES:
+            return False
+        shown = self._passages.setdefault(passage, piece)
+        if shown.start.offset >= start or not self._kept.shows(shown):
+            return False
+        group = self._evidence.groups.get(template)
+        if not group or group.count < _COUNTED_FROM:
+            return signs.message_of(shown.text) == signs.message_of(piece.text)
+        if group.last.sign.is_error and not group.is_folded and template not in self._counted:
+            self._counted.add(template)
+            self._kept.annotate(shown, repeat_note(group.count))
         return True
 
     def _follow(self, offer: _Offer, direction: int) -> None:

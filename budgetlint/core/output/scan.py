@@ -15,7 +15,8 @@ _REMEMBERED = 20_000
 _FLOOD_FROM = 20_000  # lines with a clue, before any block is sampled
 _DENSE_BLOCK = 300  # lines with a clue
 _DIGITS = b"0123456789"
-_HEX = re.compile(rb"[0-9a-f][0-9a-f-]{5,}")  # addresses, hashes and UUIDs
+# Addresses, hashes and UUIDs, and the rules that centre a heading whatever its numbers.
+_VARYING = re.compile(rb"[0-9a-f][0-9a-f-]{5,}|___+")
 
 
 class MarkedLine(NamedTuple):
@@ -32,7 +33,7 @@ class MarkedLine(NamedTuple):
 
 def template_of(message: bytes) -> bytes:
     """What lines share that differ only in their numbers."""
-    return b" ".join(_HEX.sub(b"", message[: 2 * _PART]).translate(None, _DIGITS).split())
+    return b" ".join(_VARYING.sub(b"", message[: 2 * _PART]).translate(None, _DIGITS).split())
 
 
 def marked_lines(

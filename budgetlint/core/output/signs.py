@@ -95,6 +95,7 @@ MESSAGE = _error(
     0.85,
     r"^\s*(?:[\w./-]+: )?(?:ERROR|[Ee]rror|FATAL|[Ff]atal(?: error)?): +\S+ \S",
     r"^\s*[\w./-]+: [Ee]rror (?:response|while|processing) |^curl: \(\d+\) ",
+    r"^CONFLICT \([\w/ ]+\): ",  # git
 )
 ANNOTATION = _error("annotation", 0.95, r"^(?:##\[error\]|::error\b)")  # GitHub, Azure Pipelines
 ERROR = _error(
@@ -159,6 +160,7 @@ OBJECTION = _hint(  # from checks that fail without the word "error"
     r"(?i)^\W*(?:\S+ ){1,4}(?:failed|errored)(?:$|[.!:]| (?:for|with|in|at|on|after|due) )",
     r"^(?:\[!\]|!) +[A-Z]|^Err:\d|^[EF]\d{4} \d\d:|^Bail ?out|\.\.\. WARNING$|\sTIMEOUT\s",
     r"^\s*\^-*\^? SC\d|^-- [A-Z ]+ -{5,} \S|\bdefinitely lost in\b",  # ShellCheck, Elm, Valgrind
+    r"^\s*# \S.* (?:will be destroyed|(?:must|will) be replaced)",  # Terraform, OpenTofu
 )
 FINDING = _hint(
     "finding",
@@ -168,6 +170,7 @@ FINDING = _hint(
     r"^l\.\d+ |^\s*\^[~^-]*$",  # TeX's place, and a pointer under source code
 )
 RED = _hint("red", 0.4)  # the colour says so, in any tool's words
+UNUSUAL = _hint("unusual", 0.3)  # it is unlike the many lines around it, in any language
 TROUBLE = _hint(
     "trouble",
     0.22,
@@ -231,7 +234,7 @@ _ERROR_CLUES = (
     r"aborted|multiple def|went wrong|caused by|could not|cannot|can't|unable to)",
     rf"ERR|not ok|SIG[SABI]|DATA RACE|Sanitizer|: \*\*\* |\*\*\*T|{_CROSS}|●|___ ",
     r"stdout ----|\[[E-]\]|\*\* \(|curl: \(|terminate called|Abort trap|Illegal ins|halted|CRASH",
-    r"returned with|[Nn]o output|exceeded the max",
+    r"CONFLICT \(|returned with|[Nn]o output|exceeded the max",
     r"E   |\b[Ee]: |mE: |Emergency|\.go:\d+:\d|:\d+: [A-Z]+(?:\d|: )",
 )
 _RED = r"\x1b\[(?:\d+;)*[39]1(?:;\d)?m"
@@ -240,6 +243,7 @@ _HINT_CLUES = (
     r"not defined|unknown|illegal|missing|mismatch|violation|warn|offen[cs]e|problem|issue",
     r"were modified|dependenc|no matching|recogni[sz]ed|unbound|abort|broken|forbidden|rejected",
     r"crashed|exceeded|incompatible|unsupported|incorrect|no such|not allowed|too long|coverage)",
+    r"be destroyed|be replaced",
     r"! |\[!\]|Err:|[EF]\d{4} |Bail|TIMEOUT|\^|-- [A-Z ]+ -|lost in|diff -| differ|l\.\d+ ",
     rf"note: |line \d|\d\) |@@ -|Diff in|{_PLACE}|\$ |\]Run |\]Start|Step \d|{_RED}",
 )

@@ -1,6 +1,8 @@
 """Each failure is in the form that its tool prints, in the middle of that tool's usual noise."""
 
+import os
 import random
+import re
 import subprocess
 import sys
 
@@ -245,3 +247,78 @@ def test_an_end_that_is_not_wanted_is_left_out():
     log = f"first\n{filler(900)}error: no such column\n{filler(900)}last\n"
     assert "first" not in focus(log, head_lines=0).text
     assert "last" not in focus(log, tail_lines=0).text
+
+
+def names(count):
+    chance = random.Random(count)
+    return ["".join(chance.choices("ghijklmnop", k=9)) for _ in range(count)]
+
+
+UNUSUAL = {
+    "french tests": (
+        "  Réussi {} [2 ms]\n",
+        "  Échoué Taxe [14 ms]\n  Message :\n   Attendu : <20>, Réel : <19>.\n",
+    ),
+    "japanese tests": ("tests/{}.py 成功\n", "tests/tax.py 失敗\n"),
+    "german merge": (
+        "automatischer Merge von src/{}.txt\n",
+        "KONFLIKT (Inhalt): Merge-Konflikt in src/tax.txt\n",
+    ),
+    "a level": (
+        "12:00:01 [shop] BIEN {0} vu\n12:00:02 [shop] BIEN {0} lu\n",
+        "12:00:03 [shop] MAL tax\n",
+    ),
+    "a plan": ("  # queue.{} bleibt so\n    size = 3\n\n", "  # bucket.tax wird gelöscht\n"),
+}
+
+
+@pytest.mark.parametrize("ending", ["", "error: no such column\n" + filler(90)], ids=["", "error"])
+@pytest.mark.parametrize("dressing", DRESSINGS)
+@pytest.mark.parametrize("kind", UNUSUAL)
+def test_a_line_unlike_those_around_it_is_kept_in_any_language(kind, dressing, ending):
+    def dressed(text):
+        return "".join(map(DRESSINGS[dressing].format, text.splitlines()))
+
+    routine, unusual = UNUSUAL[kind]
+    before, after = ("".join(map(routine.format, names(count))) for count in (1400, 1500))
+    assert dressed(unusual) in focus(dressed(before + unusual + after + ending)).text
+
+
+def test_where_no_line_is_like_another_none_stands_out():
+    chance = random.Random(0)
+    prose = "".join(f"{words(chance)}\n" for _ in range(3000))
+    assert focus(prose).text == Cutter(2048).shape(Output(prose)).text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "CONFLICT (modify/delete): tax.py deleted in HEAD\n",
+        "  # aws_s3_bucket.receipts will be destroyed\n",
+        "  # aws_db_instance.orders is tainted, so must be replaced\n",
+    ],
+)
+def test_a_conflict_or_a_destruction_is_kept_also_among_lines_that_all_differ(line):
+    chance = random.Random(0)
+    prose = "".join(f"{words(chance)}\n" for _ in range(900))
+    assert line in focus(prose + line + prose).text
+
+
+def test_a_report_that_repeats_is_shown_once_with_its_count(tmp_path):
+    (tmp_path / "test_shop.py").write_text(
+        "import logging, pytest\n"
+        "def price(order):\n"
+        "    for n in range(40): logging.warning('slow query %d of order %d', n, order)\n"
+        "    return {}['currency']\n"
+        "@pytest.mark.parametrize('order', range(30))\n"
+        "def test_price(order): assert price(order)\n"
+        "def test_user(): assert {}['role']\n"
+    )
+    command = [sys.executable, "-m", "pytest", "-v"]
+    variables = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "80"}
+    run = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+    text = focus(run.stdout, 8192).text
+    assert text.count("return {}['currency']") == text.count("\nWARNING ") == 1
+    assert text.count("_ test_price[") == 1
+    assert re.search(r"E +KeyError: 'currency'\n\[30 lines in all are like the one above\]", text)
+    assert re.search(r"_ test_user _+\n[^[]*\['role'\][^[]*E +KeyError: 'role'", text)
