@@ -2,9 +2,10 @@
 
 One file: budgetlint on an agent, against check-jsonschema on that agent's second block.
 A tree: 10,000 agents of about 7 KB in 100 `.claude/agents/` folders, against agnix.
-Memory is that of the largest process, times the number of processes.
+Each tree is timed twice: a first run, which finds an empty cache and fills it, and a run again with
+nothing changed. Memory is that of the largest process, times the number of processes.
 Repositories: each checkout in LINT_REPOSITORIES (paths, joined as in PATH) against agnix, and
-`budget show` and `budget diff` against our own lint. They run in a clone, in which one limit is
+`budget show` and `budget diff` against our first lint. They run in a clone, in which one limit is
 changed, so that `budget diff` has to read both sides.
 """
 
@@ -14,10 +15,12 @@ import subprocess
 from contextlib import chdir
 from pathlib import Path
 
-from benchmarks.measure import compare, installed, report, report_ratio, scratch
+from benchmarks.measure import Cost, compare, installed, report, report_ratio, scratch
 from budgetlint.core.config.schema import published_schema
 
 AGENTS = 10_000
+FIRST_RUN_TARGETS = {"erk": 1.8}
+"""By the checkout's name. For any other repository it is 1."""
 _WITH_OR_WITHOUT_FINDINGS = (0, 1)
 BLOCK = """\
 description: Runs the test suite and explains each failure
@@ -52,12 +55,35 @@ def agent(number: int) -> str:
     return f"---\n{identity}---\n\n---\n{BLOCK.format(lines=2000 + number)}---\n\n{PROMPT}"
 
 
+def first_run(command: list[str], peer: list[str], runs: int) -> tuple[Cost, Cost]:
+    """Compare with the peer, and empty our cache before each run."""
+    folder = Path(os.environ["XDG_CACHE_HOME"], "budgetlint", "results")
+    return compare(
+        command,
+        peer,
+        runs,
+        exit_codes=_WITH_OR_WITHOUT_FINDINGS,
+        before_each=lambda: [entry.unlink() for entry in folder.glob("*")],
+    )
+
+
+def against_agnix(
+    name: str, command: list[str], peer: list[str], runs: int, first_target: float
+) -> Cost:
+    """Report a first run and a repeated one. Returns the cost of the first."""
+    first, theirs = first_run(command, peer, runs)
+    report_ratio(f"Lint {name}, first run / agnix", first.seconds, theirs.seconds, first_target)
+    again, theirs = compare(command, peer, runs, exit_codes=_WITH_OR_WITHOUT_FINDINGS)
+    report_ratio(f"Lint {name} again / agnix", again.seconds, theirs.seconds, 0.5)
+    return first
+
+
 def one_file() -> None:
     Path("agent.md").write_text(agent(0))
     Path("block.yaml").write_text(BLOCK.format(lines=2000))
     Path("schema.json").write_text(json.dumps(published_schema("agent_second_block")))
     peer = [installed("check-jsonschema"), "--schemafile", "schema.json", "block.yaml"]
-    ours, theirs = compare([installed("budgetlint"), "agent.md"], peer, runs=21)
+    ours, theirs = first_run([installed("budgetlint"), "agent.md"], peer, runs=21)
     report_ratio("Lint one file / check-jsonschema", ours.seconds, theirs.seconds, 0.4)
 
 
@@ -70,8 +96,8 @@ def tree() -> None:
     summary = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     if not summary.startswith(f"Checked {AGENTS:,} files"):
         raise SystemExit(summary)
-    ours, theirs = compare(command, [installed("agnix"), "--max-files", "0", "tree"], runs=3)
-    report_ratio("Lint 10,000 agents / agnix", ours.seconds, theirs.seconds, 0.5)
+    peer = [installed("agnix"), "--max-files", "0", "tree"]
+    ours = against_agnix("10,000 agents", command, peer, 3, 0.7)
     processes = (os.cpu_count() or 1) + 1
     detail = f"{processes} processes of at most {ours.peak_megabytes:.0f} MB"
     report("Lint 10,000 agents, MB", ours.peak_megabytes * processes, 150, detail)
@@ -91,13 +117,11 @@ def repository(path: Path) -> None:
             subprocess.run(step, capture_output=True, check=True)
         if "12345" not in subprocess.check_output([budget, "diff"], text=True):
             raise SystemExit(f"budget diff does not show the changed limit in {path.name}")
-        for job, command, peer_name, peer, target in (
-            ("Lint", lint, "agnix", [installed("agnix"), "."], 1),
-            ("Show", [budget, "show"], "our lint", lint, 2),
-            ("Diff", [budget, "diff"], "our lint", lint, 2),
-        ):
-            ours, theirs = compare(command, peer, runs=11, exit_codes=_WITH_OR_WITHOUT_FINDINGS)
-            report_ratio(f"{job} {path.name} / {peer_name}", ours.seconds, theirs.seconds, target)
+        target = FIRST_RUN_TARGETS.get(path.name, 1)
+        against_agnix(path.name, lint, [installed("agnix"), "."], 11, target)
+        for job in ("show", "diff"):
+            ours, theirs = first_run([budget, job], lint, 11)
+            report_ratio(f"{job.title()} {path.name} / our lint", ours.seconds, theirs.seconds, 2)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,11 +57,14 @@ def compare(
     runs: int,
     stdin: Path | None = None,
     exit_codes: Sequence[int] = (0,),
+    before_each: Callable[[], object] = lambda: None,
 ) -> tuple[Cost, Cost]:
     """Median time and highest memory of both, run in turns after one warm-up each."""
-    pairs = [
-        (cost(ours, stdin, exit_codes), cost(peer, stdin, exit_codes)) for _ in range(runs + 1)
-    ][1:]
+    pairs = []
+    for _ in range(runs + 1):
+        before_each()
+        pairs.append((cost(ours, stdin, exit_codes), cost(peer, stdin, exit_codes)))
+    del pairs[0]
     first, second = (
         Cost(statistics.median(c.seconds for c in side), max(c.peak_megabytes for c in side))
         for side in zip(*pairs, strict=True)
