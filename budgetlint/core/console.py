@@ -1,16 +1,19 @@
 """Input and output for both commands: streams, colour, JSON, tables, and errors as messages."""
 
+from __future__ import annotations
+
 import io
-import json
 import os
 import sys
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 from budgetlint.core.errors import BudgetError, UsageError, describe
 from budgetlint.core.wording import printable
 
+TYPE_CHECKING = False  # a lint that the cache answers loads this module, and little else
 if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import BinaryIO, TextIO
+
     from budgetlint.core.budget import Change
 
 _INTERRUPTED = 130
@@ -29,6 +32,8 @@ def tell(label: str, message: str) -> None:
 
 def print_json(value: object, *, indent: int | None = 2) -> None:
     """Print strict JSON. It has no Infinity or NaN, so those become null, as in JavaScript."""
+    import json
+
     try:
         text = json.dumps(value, indent=indent, allow_nan=False)
     except ValueError:
@@ -47,7 +52,7 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     print("\n".join(aligned(rows)))
 
 
-def announce(change: "Change") -> int:
+def announce(change: Change) -> int:
     """Tell the user what a command changed in a file."""
     for line in change.lines:
         print(printable(line), flush=True)

@@ -14,7 +14,7 @@ from _blake2 import blake2b  # hashlib would load OpenSSL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import Any, TypeVar
 
     _T = TypeVar("_T")
@@ -36,6 +36,12 @@ def file_kind(path: str) -> int:
         return stat.S_IFMT(os.stat(path).st_mode) if os.access(path, os.F_OK) else 0
     except (OSError, ValueError):
         return 0
+
+
+def are_missing(subject: str) -> bool:
+    """Whether a folder has none of some entries. The folder and the names are joined by NULs."""
+    folder, *names = subject.split("\0")
+    return not any(file_kind(f"{folder}/{name}") for name in names)
 
 
 def names_in(folder: str) -> list[str]:
@@ -88,7 +94,7 @@ def variable(name: str) -> bytes:
 
 _QUESTIONS: dict[str, Callable[[str], Any]] = {
     question.__name__: question
-    for question in (variable, stamp, file_kind, names_in, real_path, owner_and_mode)
+    for question in (variable, stamp, file_kind, are_missing, names_in, real_path, owner_and_mode)
 }
 
 
@@ -106,6 +112,10 @@ class Inputs:
         answer = question(subject)
         self._record(question.__name__, subject, answer)
         return answer
+
+    def note_missing(self, folder: str, names: Iterable[str]) -> None:
+        """Record that a folder, which a walk has listed, has none of these entries."""
+        self.answers["are_missing"]["\0".join((folder, *names))] = True
 
     def home(self) -> str:
         """The user's home folder, or `~` if there is none."""
@@ -154,9 +164,11 @@ class Inputs:
     def add(self, answers: Answers, *, is_reliable: bool = True) -> None:
         """Take over another record, such as that of a worker process."""
         self.is_reliable &= is_reliable
-        for question, by_subject in answers.items():
-            for subject, answer in by_subject.items():
-                self._record(question, subject, answer)
+        for question, theirs in answers.items():
+            own = self.answers[question]
+            if any(own[subject] != theirs[subject] for subject in own.keys() & theirs.keys()):
+                self.is_reliable = False
+            own.update(theirs)
 
     def _record(self, question: str, subject: str, answer: object) -> None:
         if self.answers[question].setdefault(subject, answer) != answer:

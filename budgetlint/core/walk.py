@@ -49,12 +49,14 @@ class _Ignores(NamedTuple):
 def walk(
     root: Path,
     on_error: Callable[[OSError], None] = lambda error: None,
-    enters: Callable[[Path], bool] = lambda folder: True,
+    enters: Callable[[str], bool] = lambda folder: True,
     inputs: Inputs | None = None,
+    listings: dict[str, set[str]] | None = None,
 ) -> Iterator[str]:
     """The paths of the files below `root`, by name. What it reads is recorded in `inputs`.
 
-    Links to folders, virtual environments and our own cache are not entered.
+    It adds each folder to `listings`, which is a workspace's. Links to folders, virtual
+    environments and our own cache are not entered.
     """
     workspace, own_cache = Workspace(inputs=inputs), results_folder()
     pending = [(str(root), _inherited(root, workspace))]
@@ -67,6 +69,8 @@ def walk(
         except OSError as error:
             on_error(error)
             continue
+        if listings is not None:
+            listings[folder] = set(map(str.lower, entries))
         if "pyvenv.cfg" in entries and folder != str(root):
             continue
         if ".git" in entries:
@@ -82,9 +86,7 @@ def walk(
                     yield entry.path
             elif (within := ignores.below(entry.path + "/", name + "/")) is not None:
                 folders.append((entry.path, within))
-        pending += reversed(
-            [each for each in folders if each[0] != own_cache and enters(Path(each[0]))]
-        )
+        pending += reversed([each for each in folders if each[0] != own_cache and enters(each[0])])
 
 
 def _inherited(root: Path, workspace: Workspace) -> _Ignores:

@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from pathlib import Path
@@ -79,6 +79,8 @@ class Workspace:
     ) -> None:
         self.inputs = inputs or Inputs()
         """Everything that was read or looked for. The cache keeps a result until one changes."""
+        self.listings: dict[str, set[str]] = {}
+        """The entries, in lower case, of the folders that a walk has listed."""
         self._unsaved = unsaved or {}
         self._piped: dict[Path, Source] = {}
         self._remembered: dict[Hashable, Any] = {}
@@ -132,14 +134,20 @@ class Workspace:
         return self._kind(path) == stat.S_IFREG
 
     def files_named(self, folder: Path, names: Iterable[str]) -> list[Path]:
-        """Those of the names that are files there. A walk asks in every folder, mostly in vain."""
-        if not self._unsaved:
-            names = [name for name in names if self._has_entry(folder, name)]
-        return [folder / name for name in names if self.is_file(folder / name)]
+        """Those of the names that are files there."""
+        return [path for name in names if self.is_file(path := folder / name)]
 
-    def _has_entry(self, folder: Path, name: str) -> bool:
-        """A quick look, which builds no Path and raises nothing."""
-        return bool(self._kind(f"{folder}/{name}"))
+    def may_have(self, folder: str, names: Sequence[str]) -> bool:
+        """False if a folder has none of these entries. It is quick, for asking in every folder."""
+        if (listing := self.listings.get(folder)) is None:
+            return bool(self._unsaved) or any(self._has_entry(folder, name) for name in names)
+        if not listing.isdisjoint(map(str.lower, names)):
+            return True
+        self.inputs.note_missing(folder, names)
+        return False
+
+    def _has_entry(self, folder: str, name: str) -> bool:
+        return bool(self._kind(os.path.join(folder, name)))
 
     def _kind(self, path: Path | str) -> int:
         return self.inputs.ask(file_kind, str(path))
@@ -200,25 +208,28 @@ class Workspace:
         remembered: _T = self._remembered[key]
         return remembered
 
-    def nearest(self, folder: Path, find: _Find[_T]) -> _T | None:
-        """What `find` gives for this folder, or for the first above it where it gives anything."""
-        # By text, which is a much cheaper key than a Path.
-        known: dict[str, _T | None] = self.remember(find, dict)
-        visited, found = [], None
-        while (name := str(folder)) not in known:
+    def nearest(self, folder: Path | str, find: _Find[_T], names: Sequence[str] = ()) -> _T | None:
+        """What `find` gives for this folder, or for the first above it where it gives anything.
+
+        With `names`, it is called only for a folder that has one of these entries.
+        """
+        known: dict[str, _T | None] = self.remember(find, dict)  # text is a cheaper key than a Path
+        visited, found, name = [], None, str(folder)
+        while name not in known:
             visited.append(name)
-            if (found := find(self, folder)) is not None or not folder.name:
+            if not names or self.may_have(name, names):
+                found = find(self, Path(name))
+            if found is not None or (name := os.path.dirname(name)) == visited[-1]:
                 break
-            folder = folder.parent
         else:
             found = known[name]
         known.update(dict.fromkeys(visited, found))
         return found
 
-    def above(self, path: Path | str, find: _Find[_T]) -> _T | None:
+    def above(self, path: Path | str, find: _Find[_T], names: Sequence[str] = ()) -> _T | None:
         """`nearest` from a file's folder. A walk asks it several times for each file."""
         try:
             found: _T | None = self._remembered[find][str(path).rpartition(os.sep)[0]]
         except KeyError:
-            return self.nearest(Path(path).parent, find)
+            return self.nearest(os.path.dirname(path), find, names)
         return found

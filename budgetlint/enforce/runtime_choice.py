@@ -132,5 +132,5 @@ def runtimes_in_use(selection: Selection, workspace: Workspace) -> Iterator[Sele
 
 def _files_of(runtime: Runtime, root: Path, workspace: Workspace) -> Iterator[Path]:
     """Find the files of a runtime that has no fixed place for them, at most one level down."""
-    paths = islice(walk(root, enters=lambda folder: folder.parent == root), _MOST_FILES)
+    paths = islice(walk(root, enters=lambda folder: Path(folder).parent == root), _MOST_FILES)
     return (source.path for source in Discovery(runtime.file_types).find(paths, workspace))

@@ -104,7 +104,7 @@ class Linter:
             kind = LOADED_FILE
         return None if kind and self.excludes(source.path) else kind
 
-    def excludes(self, path: Path, *, is_folder: bool = False) -> bool:
+    def excludes(self, path: Path | str, *, is_folder: bool = False) -> bool:
         return self._options(path).excludes(path, is_folder=is_folder)
 
     def files_with_start_findings(self, path: Path, *, thorough: bool = True) -> list[Path]:
@@ -208,9 +208,9 @@ class Linter:
             return None
         return suppressing_edit(finding, kind.documents(finding.span.source))
 
-    def _options(self, path: Path) -> Options:
+    def _options(self, path: Path | str) -> Options:
         return options_for(
-            self.stand_ins.get(path, path) if self.stand_ins else path, self.workspace
+            self.stand_ins.get(Path(path), path) if self.stand_ins else path, self.workspace
         )
 
     def _is_selected(self, rule: str, path: Path) -> bool:

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from budgetlint.core.config.option_files import merged_options, option_documents_in
+from budgetlint.core.config.option_files import LOOKED_FOR, merged_options, option_documents_in
 from budgetlint.core.errors import UsageError
-from budgetlint.core.output.options import refuse_bad_keep_lines
 from budgetlint.core.syntax.gitignore import Patterns, is_malformed
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace, absolute
@@ -28,7 +27,10 @@ class Options:
         for document in reversed(documents):
             _refuse_unknown_rules(document)
             _refuse_bad_patterns(document)
-            refuse_bad_keep_lines(document)
+            if document.get("output"):
+                from budgetlint.core.output.options import refuse_bad_keep_lines
+
+                refuse_bad_keep_lines(document)
         self.values = merged_options(documents)
         self.policy: dict[str, Any] = self.values.get("policy", {})
         baseline = self.values.get("baseline")
@@ -37,7 +39,7 @@ class Options:
         per_file = self.values.get("per-file-ignores", {})
         self._per_file = [(Patterns([line]), rules) for line, rules in per_file.items()]
 
-    def excludes(self, path: Path, *, is_folder: bool = False) -> bool:
+    def excludes(self, path: Path | str, *, is_folder: bool = False) -> bool:
         ending = "/" if is_folder else ""
         return self._excluded is not None and self._matches(self._excluded, path, ending)
 
@@ -47,7 +49,7 @@ class Options:
             rule for spec, rules in self._per_file if self._matches(spec, path) for rule in rules
         }
 
-    def _matches(self, patterns: Patterns, path: Path, ending: str = "") -> bool:
+    def _matches(self, patterns: Patterns, path: Path | str, ending: str = "") -> bool:
         prefix = os.path.join(self.folder, "")
         below = str(path)[len(prefix) :].replace(os.sep, "/")
         return str(path).startswith(prefix) and patterns.cover(below + ending)
@@ -56,9 +58,9 @@ class Options:
 _NO_OPTIONS = Options()
 
 
-def options_for(path: Path, workspace: Workspace) -> Options:
+def options_for(path: Path | str, workspace: Workspace) -> Options:
     """The nearest options above a file. Raises UsageError for faulty ones."""
-    return workspace.above(path, _options_in) or _NO_OPTIONS
+    return workspace.above(path, _options_in, LOOKED_FOR) or _NO_OPTIONS
 
 
 def _options_in(workspace: Workspace, folder: Path) -> Options | None:

@@ -106,7 +106,7 @@ def _files(roots: Sequence[Path], checker: FileChecker) -> list[tuple[str, Found
     linter, report = checker.linter, checker.report
     files: dict[str, FoundBy] = {}
 
-    def enters(folder: Path) -> bool:
+    def enters(folder: str) -> bool:
         return not linter.excludes(folder, is_folder=True)
 
     for root in dict.fromkeys(roots):

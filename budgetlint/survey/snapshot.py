@@ -56,7 +56,7 @@ class Snapshot(Workspace):
             return super().is_file(path)
         return self.name_of(path) in self.names
 
-    def _has_entry(self, folder: Path, name: str) -> bool:
+    def _has_entry(self, folder: str, name: str) -> bool:
         return name in self._folders.get(self.name_of(folder) or "", ())
 
     def read_bytes(self, path: str) -> bytes:

@@ -27,11 +27,12 @@ _MAY_BE_OURS = re.compile(
     re.M | re.I,
 )
 _ADDED_TO = ("exclude", "ignore", "extra-tools", "keep-lines", "never-cut")
+LOOKED_FOR = (*OPTION_FILES, *_MISNAMED_FILES)
 
 
 def option_documents_in(workspace: Workspace, folder: Path) -> "list[Document] | None":
     """This folder's own options, then each file that they extend. Raises UsageError."""
-    for path in workspace.files_named(folder, (*OPTION_FILES, *_MISNAMED_FILES)):
+    for path in workspace.files_named(folder, LOOKED_FOR):
         if path.name in _MISNAMED_FILES:
             raise UsageError(f"{display_path(path)} is not read. Rename it to `budgetlint.toml`")
         if own := _options_of(workspace.read(path)):

@@ -136,7 +136,9 @@ def place_for(
 
 def _agents_below(root: Path, workspace: Workspace) -> Iterator[FoundAgent]:
     deepest = len(root.parts) + _SEARCH_DEPTH
-    paths = walk(root, enters=lambda folder: len(folder.parts) <= deepest, inputs=workspace.inputs)
+    paths = walk(
+        root, enters=lambda folder: len(Path(folder).parts) <= deepest, inputs=workspace.inputs
+    )
     for source in Discovery([AGENT]).find(paths, workspace):
         if _is_agent(source) or listing_of(source.path, workspace):
             yield _at(source, workspace)

@@ -45,16 +45,16 @@ class Manifest:
 
 
 def nearest_manifest(folder: Path, workspace: Workspace) -> Manifest | None:
-    return workspace.nearest(folder, _manifest_in)
+    return workspace.nearest(folder, _manifest_in, MANIFEST_NAMES)
 
 
 def listing_of(path: Path, workspace: Workspace) -> Listing | None:
-    manifest = workspace.above(path, _manifest_in)
+    manifest = workspace.above(path, _manifest_in, MANIFEST_NAMES)
     return manifest.by_path.get(path) if manifest else None
 
 
 def is_listed(path: str, workspace: Workspace) -> bool:
-    manifest = workspace.above(path, _manifest_in)
+    manifest = workspace.above(path, _manifest_in, MANIFEST_NAMES)
     return manifest is not None and Path(path) in manifest.by_path
 
 

@@ -27,7 +27,7 @@ def link_targets(path: Path, subfolder: str, workspace: Workspace) -> frozenset[
 
     A walk does not follow a link to a folder, so it meets those files only there.
     """
-    project = workspace.above(path, _with_claude_folder)
+    project = workspace.above(path, _with_claude_folder, (".claude",))
     if project is None or project == workspace.home:
         return frozenset()
 
@@ -66,19 +66,14 @@ def _plugin_with(
 ) -> Plugin | None:
     """The plugin that `has` this file. The nearest manifest is asked first."""
     file = str(path)
-    folder, below = os.path.dirname(file), file
-    while folder != below:
-        for plugin in _declared_in(folder, workspace):
-            if has(plugin, file):
-                return plugin
-        folder, below = os.path.dirname(folder), folder
-    return None
+    plugins = workspace.above(file, _declared_around, (MANIFEST_FOLDER,)) or []
+    return next((plugin for plugin in plugins if has(plugin, file)), None)
 
 
-def _declared_in(folder: str, workspace: Workspace) -> list[Plugin]:
-    def declared() -> list[Plugin]:
-        files = WorkspaceFiles(workspace)
-        has_manifests = files.children(os.path.join(folder, MANIFEST_FOLDER))
-        return plugins_declared_in(folder, files) if has_manifests else []
-
-    return workspace.remember((Plugin, folder), declared)
+def _declared_around(workspace: Workspace, folder: Path) -> list[Plugin] | None:
+    """The plugins that this folder declares, and then those that the folders above it do."""
+    if not workspace.children(folder / MANIFEST_FOLDER):
+        return None
+    own = plugins_declared_in(str(folder), WorkspaceFiles(workspace))
+    outer = workspace.above(folder, _declared_around, (MANIFEST_FOLDER,)) if folder.name else None
+    return own + (outer or [])
