@@ -1,14 +1,20 @@
-"""The `budget` command. It imports nothing at the top, because the hook must start at once."""
+"""The `budget` command. It imports next to nothing at the top, because the hook must start at once."""
 
+import gc
 import sys
 
 
 def main() -> int:
     argv = sys.argv[1:]
     if argv == ["hook"]:
+        # A search for cycles, on the way and at the exit, would cost much of so short a run.
+        gc.set_threshold(100_000)
+
         from budgetlint.cli.commands.hook import answer_event
 
-        return answer_event()
+        code = answer_event()
+        gc.freeze()
+        return code
 
     from budgetlint.cli.dispatch import dispatch
 

@@ -1,6 +1,6 @@
-"""Install a hook that cuts long output in Claude Code, Gemini CLI or OpenCode.
+"""Install a hook that keeps the errors of an agent's long output.
 
-The hook keeps the errors of a long output, also when the command fails. In Claude Code it also
+There is one for Claude Code, Gemini CLI and OpenCode. In Claude Code it also
 enforces `toolOutputLimits`, and each sub-agent's budget and return contract.
 
 With no action, read one hook event from standard input and print the answer, if there is one.

@@ -239,4 +239,4 @@ def test_an_event_under_its_limit_loads_next_to_nothing(project, agent):
     result = run(sys.executable, "-S", "-c", script, input=message, cwd=root)
     foreign = {name for name in result.stdout.split() if not name.startswith("budgetlint")}
     assert result.returncode == 0
-    assert foreign <= {"__future__", "encodings.utf_8_sig", "collections.abc", "_blake2"}
+    assert foreign <= {"__future__", "encodings.utf_8_sig", "collections.abc", "_blake2", "gc"}
