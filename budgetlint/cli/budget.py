@@ -1,4 +1,4 @@
-"""The `budget` command. It imports next to nothing at the top, because the hook must start at once."""
+"""The `budget` command. It imports little at the top, because the hook must start at once."""
 
 import gc
 import sys

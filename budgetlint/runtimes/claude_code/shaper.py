@@ -12,7 +12,7 @@ from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Shaped, Shaper
 from budgetlint.core.output.tokens import BYTES_PER_TOKEN, utf16_length
 from budgetlint.runtimes.claude_code import native
-from budgetlint.runtimes.claude_code.hook import cuts
+from budgetlint.runtimes.claude_code.hook import truncation
 from budgetlint.runtimes.claude_code.hook.limits import tighter
 from budgetlint.runtimes.claude_code.hook.responses import ResponseText
 from budgetlint.runtimes.claude_code.hook.shaper import HookShaper
@@ -110,7 +110,7 @@ class ClaudeCodeShaper(Shaper):
         elif family == "glob" and _is_too_many_paths(output):
             stop = output.after_newlines(native.GLOB_PAGE)
         elif family == "read" and native.longer_than(output, self.native.chars):
-            stop = cuts.start_within(output, int(self.native.chars * _PAGE_SHARE))
+            stop = truncation.start_within(output, int(self.native.chars * _PAGE_SHARE))
         return output if stop == output.size else Output(output.read(0, stop))
 
     def _with_footer(

@@ -2,6 +2,9 @@
 
 import json
 import re
+import shlex
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -10,7 +13,7 @@ from tests.agents.claude.model import Task
 from tests.agents.hooked import BUILD, ERROR, assert_focused, path_without_budget
 from tests.agents.mock_model import Call
 from tests.agents.sandbox import MCP_STUB
-from tests.support import ROOT
+from tests.support import ROOT, run
 
 SETTINGS = "project/.claude/settings.json"
 LIMITS = {"toolOutputLimits": {"bash": {"maxBytes": 8192}, "mcp__*": {"maxBytes": 8192}}}
@@ -123,6 +126,20 @@ def test_without_budget_all_is_as_without_the_hook(claude):
     assert claude.converse([[FAILS, SUCCEEDS]], env=env).outputs == unhooked
 
 
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_the_trap_needs_no_proc(claude, shell):
+    """Claude Code itself needs /proc, so this starts the shell as it does."""
+    hooked(claude)
+    file = "@ROOT@/tmp/claude-1000/p/s/tasks/b.output"
+    start = json.dumps({"hook_event_name": "SessionStart"})
+    script = f"""test ! -e /proc/self; mkdir -p $(dirname {file})
+        echo '{start}' | CLAUDE_ENV_FILE=env.sh budget hook
+        {shell} -c "$(cat env.sh); eval 'cat build.log; exit 3'" >> {file} 2>&1 || cat {file}"""
+    command = claude.confined(["bash", "-ec", script], "project", None)
+    command[command.index("--proc")] = "--tmpfs"
+    assert_focused(run(*command).stdout)
+
+
 REDACT = """import json, sys
 response = json.load(sys.stdin)["tool_response"]
 response["stdout"] = response["stdout"].replace("planned", "***")
@@ -187,8 +204,22 @@ def test_the_plugin_cuts_output_and_shows_the_model_a_bad_budget(claude, how):
         assert "no problems" in claude.shell("budgetlint --strict 2>&1")
     agent = "---\nname: a\ndescription: d\ncontext_budget: {max_output_byte: 1000}\n---\nWork."
 
-    turns = [[FAILS, SUCCEEDS], [write(claude, ".claude/agents/a.md", agent)]]
-    session = claude.converse([*turns, *[[bash("sleep 1")]] * 8], flags=flags)
+    # The server answers in its own time, so the model waits until a copy of its answers has that.
+    server = shlex.quote(str(Path(sys.executable).with_name("budgetlint-lsp")))
+    claude.write({"bin/budgetlint-lsp": f"#!/bin/sh\n{server} | tee @ROOT@/answers"})
+    (claude.root / "bin/budgetlint-lsp").chmod(0o755)
+    wait = bash("until grep -q max_output_bytes ../answers; do sleep 0.2; done; sleep 1")
+    turns = [
+        [FAILS, SUCCEEDS],
+        [write(claude, ".claude/agents/a.md", agent)],
+        [wait],
+        [bash("true")],
+    ]
+
+    session = claude.converse(
+        turns, flags=flags, env={"PATH": f"@ROOT@/bin:{claude.environ['PATH']}"}
+    )
+
     assert_focused(session.outputs[0])
     assert len(session.outputs[1]) <= 8192
     told = json.dumps(session.requests[-1]["messages"])

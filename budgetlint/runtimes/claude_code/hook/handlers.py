@@ -188,12 +188,14 @@ class SessionHooks:
 
     @cached_property
     def _skills(self) -> list[Declared]:
-        """A skill's hooks run once it has been used, which no event tells."""
+        """The hooks of a skill or a command run once it has been used, which no event tells."""
         files = self._files
         homes = [os.path.join(each, ".claude") for each in files.project_folders(self._project)]
         homes += filter(None, [files.user_folder])
-        folders = [os.path.join(home, "skills") for home in homes]
-        folders += [folder for plugin in self._plugins for folder in plugin.skill_paths]
+        folders = [os.path.join(home, name) for home in homes for name in ("skills", "commands")]
+        folders += [
+            each for one in self._plugins for each in (*one.skill_paths, *one.command_paths)
+        ]
         remember = self._session.workspace.remember
         return [
             each
@@ -252,9 +254,9 @@ def _listed(declared: Sequence[Declared], event: str) -> Iterator[tuple[Path, Ha
 def _skills_with_hooks(folder: str, files: WorkspaceFiles) -> list[Declared]:
     found: list[Declared] = []
     for name in files.children(folder):
-        path = os.path.join(folder, name, "SKILL.md")
+        path = os.path.join(folder, name, *([] if name.endswith(".md") else ["SKILL.md"]))
         block = _FRONTMATTER.match(files.text(path))
-        if hooks := block and re.search(r"(?m)^hooks:.*(?:\n(?:[ \t].*|\r?))*", block[1]):
+        if hooks := block and re.search(r"(?m)^hooks:.*(?:\n(?:[ \t#].*|\r?))*", block[1]):
             import yaml
 
             with suppress(yaml.YAMLError, RecursionError):

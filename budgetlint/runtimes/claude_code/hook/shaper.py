@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from budgetlint.core.hooks.events import Plan
 
 _STRATEGY = "truncate"
-_ROOM_IN_PREVIEW = 1_800  # with a notice, still less than Claude Code's own preview
+_MOST_IN_PLACE_OF_PREVIEW = 1_800  # with a notice, still less than Claude Code's own preview
 _LEAST_FOR_FOCUS = 512  # under a smaller cap, the notices would leave no room for text
 _NOTICE_LINES = 5
 _BARE_TEXT = ResponseText("", str)
@@ -162,21 +162,21 @@ class HookShaper(Shaper):
         size = text.size + byte_size(result.stderr) + result.numbering(lines)
         return self.agent.exceeded_limits(size, lines)
 
-    def _room(self, cap: int | None, truncation: Truncation) -> int:
+    def _bytes_left(self, cap: int | None, truncation: Truncation) -> int:
         """The bytes that a cap leaves, beside stderr or in place of Claude Code's preview."""
         output, result = truncation.output, truncation.result
-        room = cap - byte_size(result.stderr) if cap else 2 * output.size + 4096
+        max_bytes = cap - byte_size(result.stderr) if cap else 2 * output.size + 4096
         if result.saved_in or self._is_saved_natively(output):
-            return min(room, _ROOM_IN_PREVIEW, self.inline_size)
-        return room
+            return min(max_bytes, _MOST_IN_PLACE_OF_PREVIEW, self.inline_size)
+        return max_bytes
 
     def _truncated(self, truncation: Truncation) -> Shaped:
         """The settings' cut with its notice on top, unless that gives the model no less."""
         output = truncation.output
         if counts_results(self.tool):
-            parts = truncation.first_results(self._room(None, truncation), self.cap)
+            parts = truncation.first_results(self._bytes_left(None, truncation), self.cap)
         else:
-            parts = truncation.ends(self._room(self.cap, truncation))
+            parts = truncation.ends(self._bytes_left(self.cap, truncation))
         shaped = Shaped(output, parts, _STRATEGY)
         uncut = native.PREVIEW_SIZE if self._is_saved_natively(output) else self._cost(output)
         return shaped if self._cost(shaped) < uncut else Shaped.unchanged(output)
@@ -186,29 +186,29 @@ class HookShaper(Shaper):
 
     def _within_caps(self, truncation: Truncation) -> Shaped:
         """A cut that is within every cap, its notices included."""
-        room = self._room(self.max_bytes, truncation)
+        max_bytes = self._bytes_left(self.max_bytes, truncation)
         most, result = self.agent.max_output_bytes, truncation.result
 
-        def numbered_size(room: int) -> int:
-            shaped = self._within(room, truncation)
+        def numbered_size(max_bytes: int) -> int:
+            shaped = self._within(max_bytes, truncation)
             return shaped.size + result.numbering(shaped.lines)
 
         # Claude Code numbers the lines of a Read after the hook, and that counts too.
         if most and result.file_lines:
-            room = max(bisect_right(range(1, room + 1), most, key=numbered_size), 1)
-        return self._within(room, truncation)
+            max_bytes = max(bisect_right(range(1, max_bytes + 1), most, key=numbered_size), 1)
+        return self._within(max_bytes, truncation)
 
-    def _within(self, room: int, truncation: Truncation) -> Shaped:
+    def _within(self, max_bytes: int, truncation: Truncation) -> Shaped:
         agent, is_log = self.agent, self.family in ("bash", MCP)
         if not is_log:
             lines = agent.max_output_lines and agent.max_output_lines - _NOTICE_LINES
-            parts = truncation.fitted(room, lines, agent)
+            parts = truncation.fitted(max_bytes, lines, agent)
             shaped = Shaped(truncation.output, parts or (), _STRATEGY)
             if parts and shaped.lines <= (agent.max_output_lines or shaped.lines):
                 return shaped
         head, tail = (None, 0) if self._is_first_page(truncation.result) else self.wanted_lines()
         cutter = replace(
-            self._cutter(room, truncation.path),
+            self._cutter(max_bytes, truncation.path),
             max_lines=agent.max_output_lines or None,
             head_lines=head,
             tail_lines=tail,
@@ -216,9 +216,9 @@ class HookShaper(Shaper):
         )
         return cutter.shape(truncation.output)
 
-    def _cutter(self, room: int, path: str) -> Cutter:
+    def _cutter(self, max_bytes: int, path: str) -> Cutter:
         return Cutter(
-            room,
+            max_bytes,
             focus=self.focus,
             store=KnownFile(Path(path)),
             pointer=file_pointer,

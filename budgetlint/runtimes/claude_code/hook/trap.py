@@ -19,6 +19,7 @@ from io import BufferedRandom
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from budgetlint.core.errors import BudgetError
 from budgetlint.runtimes.claude_code.hook.limits import failure_sizes
 
 if TYPE_CHECKING:
@@ -70,8 +71,11 @@ def cut_failure(project: str, plan: Plan) -> None:
     from budgetlint.runtimes.claude_code.hook.shaper import HookShaper
 
     path, identity, status, script = (
-        os.environ[f"BUDGETLINT_{name}"] for name in ("FILE", "IDENTITY", "STATUS", "SCRIPT")
+        os.environ.get(f"BUDGETLINT_{name}", "")
+        for name in ("FILE", "IDENTITY", "STATUS", "SCRIPT")
     )
+    if not path:
+        raise BudgetError("this event comes only from the trap on failing commands")
     command = _command_in(script)
     last = [words for words in simple_commands(command) if words][-1:]
     if status == "1" and last and _SUCCEED_WITH_1.match(" ".join([*last[0], ""])):

@@ -18,9 +18,9 @@ def answer(event: Event, open_session: OpenSession) -> object:
     tool, folder, response = (
         text_in(event, "tool_name"),
         text_in(event, "cwd"),
-        event["tool_response"],
+        event.get("tool_response"),
     )
-    texts = _texts(response.get("llmContent"))
+    texts = _texts(response.get("llmContent") if isinstance(response, dict) else None)
     if not texts or not (tool == SHELL or tool.startswith("mcp_")):
         return None
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from budgetlint.core.errors import BudgetError
 from budgetlint.core.files import write_private
 from budgetlint.core.hooks.events import command_in, text_in
 from budgetlint.core.hooks.focusing import cut_to_fit, focus_cutter
@@ -45,8 +46,10 @@ def focused_result(event: Event, plan: Plan) -> str | None:
     if _options(plan).is_uncut():
         return None
     output = Output(event["text"])
+    if not isinstance(milliseconds := event.get("time"), int):
+        raise BudgetError("the event has no whole number in `time`")
     # OpenCode's own names start with the time, by which it removes old files.
-    name = f"tool_{int(event['time']) * 4096 % 16**12:012x}{hex_digest(output, 'sha256')[:14]}"
+    name = f"tool_{milliseconds * 4096 % 16**12:012x}{hex_digest(output, 'sha256')[:14]}"
     path = Path(plan["folder"], name)
     if not (shaped := _focused(output, path, plan)):
         return None

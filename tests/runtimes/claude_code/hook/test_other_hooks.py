@@ -55,7 +55,9 @@ PLACES = {
     "http": {".claude/settings.local.json": other_hook("", type="http", **{"if": "Bash(env *)"})},
     "plugin": plugin({"hooks/hooks.json": other_hook()}),
     "manifest": plugin({".claude-plugin/plugin.json": other_hook()}),
+    "managed": {"~/system/etc/claude-code/managed-settings.json": other_hook()},
     "skill": {".claude/skills/s/SKILL.md": IN_FRONTMATTER},
+    "command": {".claude/commands/c.md": "\ufeff" + IN_FRONTMATTER.replace("\n", "\r\n")},
 }
 
 
@@ -71,7 +73,9 @@ def test_it_gives_way_until_the_other_hook_is_declared_harmless(files):
     assert not is_cut() and CacheStore().entries() == []
     (warning,) = install(".", "project").warnings
     findings = [each for each in budgetlint.lint_paths(".") if each.rule == "competing-hook"]
-    for message in (warning, status().gaps[0], f"{findings[0].message} {findings[0].remedy}"):
+    linted = [f"{each.message} {each.remedy}" for each in findings]
+    assert bool(linted) == (files is not PLACES["managed"])  # lint reads no system files
+    for message in (warning, status().gaps[0], *linted):
         assert "./redact.sh" in message and "harmless-hooks" in message
     assert "Bash" not in status().effects
     assert budgetlint.shape(LOG, runtime="claude-code").text == LOG
@@ -98,6 +102,12 @@ def test_a_hook_on_one_server_stops_only_that_servers_cut():
 def test_a_sub_agents_own_hook_counts_in_that_sub_agent():
     put({".claude/agents/a.md": IN_FRONTMATTER})
     assert is_cut() and not is_cut(agent_type="a")
+
+
+def test_an_administrator_can_turn_our_hook_off():
+    put({"~/system/etc/claude-code/managed-settings.json": {"allowManagedHooksOnly": True}})
+    assert "allowManagedHooksOnly" in install(".", "project").warnings[0]
+    assert status().installed and not status().effects
 
 
 def test_a_secret_in_the_other_hooks_command_is_not_printed():

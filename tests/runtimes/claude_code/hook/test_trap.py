@@ -81,6 +81,16 @@ def test_the_commands_own_state_does_not_disturb_it(shell):
     assert code == 5 and saved_in(text) == BUILD
 
 
+@pytest.mark.parametrize(
+    "command", ["set -x; cat build.log; false", "cat build.log; kill -TERM $$", "set -e; exit 0"]
+)
+def test_it_adds_no_noise_and_keeps_how_the_shell_ends(shell, command):
+    shell.program.unlink()
+    hooked = shell.run(command)
+    plain = subprocess.run([shell.name, "-c", f"eval {shlex.quote(command)}"], capture_output=True)
+    assert hooked[0] == plain.returncode and "budgetlint" not in hooked[1]
+
+
 def test_a_users_file_is_never_touched(shell, project):
     code, text = shell.run("cat build.log; exec > mine.log 2>&1; cat build.log; exit 2")
     assert code == 2 and saved_in(text) == BUILD and Path("mine.log").read_text() == BUILD

@@ -10,7 +10,7 @@ from budgetlint.core.output.cache_store import CacheStore
 from budgetlint.core.output.output import Output
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code import native
-from budgetlint.runtimes.claude_code.hook import cuts
+from budgetlint.runtimes.claude_code.hook import truncation
 from budgetlint.runtimes.claude_code.settings.budget import SPEC
 from budgetlint.runtimes.claude_code.tools import family_of
 
@@ -99,7 +99,7 @@ def test_both_ends_fit_and_hold_their_context(text, room, context):
     data = text.encode()
     if len(data) <= room:
         return
-    stop, resume = cuts.start_and_end(Output(data), room, context)
+    stop, resume = truncation.start_and_end(Output(data), room, context)
     start, end = data[:stop], data[resume:]
     assert stop < resume and len(start + end) <= room
     assert text.startswith(start.decode()) and text.endswith(end.decode())
