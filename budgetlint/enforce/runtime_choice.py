@@ -7,7 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from budgetlint.core.budget import Budget, Selection
-from budgetlint.core.config.layers import full_name, split_assignment
+from budgetlint.core.config.layers import split_assignment
+from budgetlint.core.config.spelling import intended
 from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import BudgetError, UnknownField, UsageError
 from budgetlint.core.runtime import Runtime
@@ -39,7 +40,9 @@ def choose_budget(selection: Selection, field: str | None = None) -> Budget:
     fields += [field] if field else []
     in_project: list[Selection] = []
     for group in _project_candidates(selection, workspace):
-        if chosen := _only([each for each in group if _fits(each, fields)], "this project uses"):
+        if chosen := _only(
+            [each for each in group if _fits(each, fields)], "this project has files for"
+        ):
             return open_budget(chosen, workspace)
         in_project += group
     everywhere = [selection._replace(runtime=name) for name in runtimes()]
@@ -56,12 +59,22 @@ def choose_budget(selection: Selection, field: str | None = None) -> Budget:
             f"Give -a an agent that has it, or add --runtime {names}"
         )
     # Where nothing fits, the project's own runtime gives the best error.
-    if chosen := _only(others, "this could mean") or next(iter(in_project), None):
+    if chosen := _only(others, "this fits") or next(iter(in_project), None):
         return open_budget(chosen, workspace)
     for typed in fields:
-        known = (name for each in runtimes() for name in defaults_of(each).settings())
-        full_name(typed, known, "Give --runtime, and `budget config get` lists the fields")
+        if not any(
+            _fits(Selection(selection.folder, runtime=name), [typed]) for name in runtimes()
+        ):
+            raise UnknownField(f"unknown field: {quote(typed)}. {_suggestion_for(typed)}")
     raise UsageError("no runtime has all of these fields and options. Give --runtime")
+
+
+def _suggestion_for(typed: str) -> str:
+    names = [name for runtime in runtimes() for name in defaults_of(runtime).settings()]
+    guess = intended(typed, names) or intended(typed, (name.split(".")[-1] for name in names))
+    if guess:
+        return f"Did you mean {quote(guess)}?"
+    return "`budget config get --runtime NAME` lists a runtime's fields"
 
 
 def _project_candidates(selection: Selection, workspace: Workspace) -> Iterator[list[Selection]]:
@@ -72,7 +85,11 @@ def _project_candidates(selection: Selection, workspace: Workspace) -> Iterator[
         has_agent = True
     if has_agent:
         yield [selection._replace(runtime=DEFAULT_RUNTIME)]
-    yield list(runtimes_in_use(selection, workspace))
+    yield list(runtimes_in_use(selection, workspace)) or [
+        selection._replace(runtime=name)
+        for name, runtime in runtimes().items()
+        if _is_marked(runtime.shared_markers, absolute(selection.folder), workspace)
+    ]
 
 
 def _only(candidates: Sequence[Selection], lead: str) -> Selection | None:
@@ -118,16 +135,21 @@ def runtimes_in_use(selection: Selection, workspace: Workspace) -> Iterator[Sele
     """Yield a selection for each runtime that has files in the project. Agents do not count."""
     folder = absolute(selection.folder)
     root = workspace.repository_of(folder)
-    above = workspace.repository_folders(folder)[1:] if root else folder.parents
-    folders = [folder, *(each for each in above if each != workspace.home)]
     for name, runtime in runtimes().items():
         if name == DEFAULT_RUNTIME:
             continue
         if not runtime.markers:
             for path in _files_of(runtime, root or folder, workspace):
                 yield selection._replace(runtime=name, agent=str(path))
-        elif any(workspace.exists(path / marker) for path in folders for marker in runtime.markers):
+        elif _is_marked(runtime.markers, folder, workspace):
             yield selection._replace(runtime=name)
+
+
+def _is_marked(markers: Sequence[str], folder: Path, workspace: Workspace) -> bool:
+    """Whether a marker is in the folder, or above it in the project. HOME's are the user's own."""
+    above = (workspace.repository_folders(folder) or [folder, *folder.parents])[1:]
+    folders = [folder, *(each for each in above if each != workspace.home)]
+    return any(workspace.exists(each / marker) for each in folders for marker in markers)
 
 
 def _files_of(runtime: Runtime, root: Path, workspace: Workspace) -> Iterator[Path]:

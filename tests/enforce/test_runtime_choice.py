@@ -53,6 +53,13 @@ def test_several_runtimes_are_named_with_the_flag(project, budget, words):
     assert "Claude Code and Codex. Choose one with --runtime `claude-code` or `codex`" in printed
 
 
+def test_a_shared_file_counts_only_where_no_runtime_has_its_own(project, budget):
+    write(project, {"AGENTS.md": "Hi"})
+    assert "--runtime `codex` or `opencode`" in budget("handshake")[1]
+    write(project, CLAUDE)
+    assert "bashOutputMaxChars" in budget("config get")[1]
+
+
 def test_a_field_or_a_flag_chooses_among_several(project, budget):
     write(project, CLAUDE | CODEX | {"a.md": budgeted("head_lines: 5")})
     assert budget("config get bashOutputMaxChars") == (0, "10000 (project)\n")
@@ -71,7 +78,7 @@ def test_an_empty_project_has_no_default_runtime(project, budget):
     code, printed = budget("config get")
     assert (code, "--runtime `abbyfile`, `claude-code`" in printed) == (2, True)
     assert budget("config get head_lines") == (0, "100 (compiled)\n")
-    assert "Did you mean `head_lines`?" in budget("config get head_lins")[1]
+    assert "Did you mean `threshold_bytes`?" in budget("config get treshold_bytes")[1]
 
 
 def test_with_no_budget_run_and_preview_cut_to_10_kb(project):

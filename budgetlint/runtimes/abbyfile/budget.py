@@ -309,6 +309,8 @@ SPEC = BudgetSpec(
         _field_name,
         show_value=_show_value,
         sources=dict.fromkeys(("default", "frontmatter", "per_tool"), "compiled"),
+        unknown_field_help="`budget config get` lists the fields. Abbyfile reads `per_tool` and "
+        "its `inline_large` from the agent's file alone",
     ),
     token_estimator=CLAUDE,
     adjust=lambda budget: _settings(budget, None),

@@ -1,10 +1,51 @@
-"""What OpenCode offers the shared commands."""
+"""OpenCode's declaration: its types of file, and what it offers the shared commands."""
 
-from budgetlint.core.instructions import SHARED_MARKERS
+from budgetlint.core.file_type import OPENING_DASHES, EditorHelp, FileType
+from budgetlint.core.instructions import INSTRUCTIONS_TYPE, SHARED_MARKERS, near_marker
+from budgetlint.core.lazy import Lazy
 from budgetlint.core.runtime import Runtime
 from budgetlint.core.savings import CompactionSetting, OutputSetting, Savings, UnusedSetting
-from budgetlint.runtimes.opencode.file_types import FILE_TYPES
+from budgetlint.runtimes.opencode import places
 from budgetlint.runtimes.opencode.places import MARKERS
+
+CONFIG = FileType(
+    "opencode-config",
+    patterns=(*places.FILE_NAMES, f".config/opencode/{places.OLD_USER_FILE_NAME}"),
+    documents=Lazy("opencode.checks:config_documents"),
+    check=Lazy("opencode.checks:check_config"),
+    budget=Lazy("opencode.budget:SPEC.of_file"),
+    cross_file_rules=frozenset({"no-effect", "endless-compaction", "never-compacts"}),
+)
+AGENT = FileType(
+    "opencode-agent",
+    patterns=("*.md",),
+    below=(
+        ".opencode/agent",
+        ".opencode/agents",
+        ".config/opencode/agent",
+        ".config/opencode/agents",
+    ),
+    starts_with=OPENING_DASHES,
+    confirm=lambda source, workspace, named: source.path.suffix == ".md",
+    documents=Lazy("opencode.checks:agent_documents"),
+    check=Lazy("opencode.checks:check_agent"),
+    budget=Lazy("opencode.checks:budget_of_agent"),
+    editor=EditorHelp(has_frontmatter=True),
+)
+PLUGIN = FileType(
+    "opencode-plugin",
+    patterns=(f".opencode/plugins/{places.PLUGIN_NAME}",),
+    clues=(b"budget hook install",),
+    check=Lazy("opencode.checks:check_plugin"),
+    comments=False,
+)
+INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
+    patterns=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
+    confirm=near_marker(places.MARKERS),
+    budget=Lazy("opencode.budget:SPEC.of_instructions"),
+)
+FILE_TYPES = (CONFIG, AGENT, PLUGIN, INSTRUCTIONS)
+
 
 _SAVINGS = Savings(
     files={"project": "opencode.json", "user": "~/.config/opencode/opencode.json"},
