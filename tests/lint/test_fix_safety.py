@@ -41,7 +41,7 @@ UNSAFE = [
 SAFE = [
     (SETTINGS, TYPO),
     (SETTINGS, '{"env": {"MAX_MCP_OUTPUT_TOKEN": "8000"},}'),
-    (SETTINGS, '{"env": {"MAX_MCP_OUTPUT_TOKENS": "8k"}}'),
+    (SETTINGS, '{"env": {"MAX_MCP_OUTPUT_TOKENS": "8 k"}}'),
     (SETTINGS, '{"BASH_MAX_OUTPUT_LENGTH": 9000, "env": {"A": "secret words"}}'),
     (SUBAGENT, FRONTMATTER("max_turns: 5")),
     (CODEX, 'tool_output_token_limt = "500"\n'),

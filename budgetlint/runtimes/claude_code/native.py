@@ -23,6 +23,7 @@ GLOB_RESULTS = 500
 GLOB_CHARS = 40_000
 GLOB_PAGE = 100
 """Glob lists only this many paths once there are over `GLOB_RESULTS`, or over `GLOB_CHARS`."""
+USUAL_READ_BACK = 30_000
 MOST_READ_BACK = 150_000
 """No setting makes Claude Code read more bytes of a command's output."""
 READ_REFUSED_ABOVE_BYTES = 256 * 1024

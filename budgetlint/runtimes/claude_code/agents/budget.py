@@ -36,7 +36,7 @@ from budgetlint.runtimes.claude_code.agents.location import (
 )
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.settings import budget as session_budget
-from budgetlint.runtimes.claude_code.settings.precedence import WINDOW_VARIABLE
+from budgetlint.runtimes.claude_code.settings.precedence import session_window
 from budgetlint.runtimes.claude_code.settings.values import meant_value
 from budgetlint.runtimes.claude_code.tools import family_of
 
@@ -136,9 +136,10 @@ def _adjust(budget: SubagentBudget) -> Layer:
         if name not in _NOT_LIMITS and (setting.value or not tool_in(name))
     }
     window = own["autoCompactWindow"]
-    if window.value and (variable := budget.state.session.settings()[WINDOW_VARIABLE]).value:
-        note = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
-        beating = Setting(variable.value, variable.origin, window.field, variable.span, note)
+    session = session_window(budget.state.session.resolved)
+    if window.value and session.value and session.value < window.value:
+        note = "the session's smaller window"
+        beating = Setting(session.value, session.origin, window.field, session.span, note)
         return stack(own, {"autoCompactWindow": beating})
     return own
 

@@ -22,7 +22,7 @@ from budgetlint.runtimes.claude_code.hook.limits import CAPS
 from budgetlint.runtimes.claude_code.hook.rules import can_judge, competitors_at, remedy_for
 from budgetlint.runtimes.claude_code.plugins import Plugin
 from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget, checked_budget
-from budgetlint.runtimes.claude_code.settings.precedence import WINDOW_VARIABLE
+from budgetlint.runtimes.claude_code.settings.precedence import session_window
 from budgetlint.runtimes.claude_code.tools import BUILT_IN, family_of, keys_for
 
 CUT_TOOLS = tuple(BUILT_IN.values())
@@ -170,8 +170,8 @@ def _check_beaten(definition: Definition, session: ClaudeCodeBudget) -> Iterator
         message = "`memory` does nothing while auto memory is off"
         remedy = "Remove it, or turn auto memory on"
         yield rules.NO_EFFECT.at(memory.span, message, remedy, related=switch.related("turned off"))
-    variable = settings[WINDOW_VARIABLE]
-    if window and window.span and variable.value not in (None, window.value):
-        message = "CLAUDE_CODE_AUTO_COMPACT_WINDOW overrides this window"
-        related = variable.related("the variable is set here")
-        yield rules.NO_EFFECT.at(window.span, message, "Remove one of them", related=related)
+    outer = session_window(settings)
+    if window and window.span and outer.value and outer.value < window.value:
+        message = f"a sub-agent can only lower the window, and the session's is {outer.value}"
+        related = outer.related("the session's window is set here")
+        yield rules.NO_EFFECT.at(window.span, message, "Lower or remove it", related=related)

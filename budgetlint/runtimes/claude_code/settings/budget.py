@@ -38,6 +38,7 @@ from budgetlint.runtimes.claude_code.settings.limit_rules import check_limits
 from budgetlint.runtimes.claude_code.settings.native_rules import (
     check_ignored_variables,
     check_native,
+    check_read_back,
 )
 from budgetlint.runtimes.claude_code.settings.precedence import with_conflicts
 from budgetlint.runtimes.claude_code.settings.tool_limits import limits_of, split_name
@@ -144,6 +145,7 @@ def _settings(budget: ClaudeCodeBudget, tool: str | None) -> Layer:
 
 def _check(budget: ClaudeCodeBudget, file: SettingsFile) -> Iterator[Finding]:
     yield from check_native(file, budget.stacked)
+    yield from check_read_back(file, budget)
     yield from check_limits(file, budget.resolved)
 
 

@@ -1,17 +1,34 @@
 """Valid values of Claude Code's own settings that do not do what they say."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from budgetlint.core.config.document import Slot
 from budgetlint.core.config.layers import Layer
 from budgetlint.core.config.values import shown
-from budgetlint.core.findings import Finding
+from budgetlint.core.findings import Finding, Rule
 from budgetlint.core.rules import CLAMPED_VALUE, NO_EFFECT
 from budgetlint.core.wording import quote
+from budgetlint.runtimes.claude_code import native
+from budgetlint.runtimes.claude_code.hook.handlers import SessionHooks
 from budgetlint.runtimes.claude_code.settings import values
 from budgetlint.runtimes.claude_code.settings.file import SettingsFile
 from budgetlint.runtimes.claude_code.settings.precedence import Conflict, conflicts
 
+if TYPE_CHECKING:
+    from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
+
+FAILURE_LOSES_END = Rule(
+    "failure-loses-end",
+    "warning",
+    "A lowered limit makes a failing command lose its last lines",
+    "Claude Code reads only the first `bashOutputMaxChars` or `BASH_MAX_OUTPUT_LENGTH` bytes of a "
+    "command's output, 30,000 by default. If the command fails, the rest is neither saved nor "
+    "mentioned, and errors are mostly at the end. Our hook keeps the end of a failure, so the rule "
+    "is silent where the hook is installed.",
+    bad={".claude/settings.json": '{"bashOutputMaxChars": 8000}\n'},
+    good={".claude/settings.json": '{"bashOutputMaxChars": 30000}\n'},
+)
 _OTHER_REMEDIES = {
     "env.BASH_MAX_OUTPUT_LENGTH": (
         "To let the model see more, set `bashOutputMaxChars` in its place, to at most 128000"
@@ -36,6 +53,21 @@ def check_ignored_variables(file: SettingsFile) -> Iterator[Finding]:
         message = f"Claude Code ignores {quote(slot.name)} in a project's settings"
         remedy = "Set it in the shell, or in your own file with `--scope user`"
         yield NO_EFFECT.at(file.document.value_span(slot), message, remedy, identity=[slot.name])
+
+
+def check_read_back(file: SettingsFile, session: "ClaudeCodeBudget") -> Iterator[Finding]:
+    """Report the file's value if it lowers how much Claude Code reads of a command's output."""
+    name = native.read_back_setting(session.resolved)
+    setting = session.resolved[name]
+    if not setting.span or setting.span.source.path != file.path:
+        return
+    is_lowered = setting.value < native.USUAL_READ_BACK
+    if is_lowered and SessionHooks(session).gap("SessionStart", "startup"):
+        yield FAILURE_LOSES_END.at(
+            setting.span,
+            f"a failing command loses all its output after byte {setting.value:,}, with no notice",
+            "Run `budget hook install`, which keeps the end, or remove this limit",
+        )
 
 
 def _check_clamp(file: SettingsFile, name: str, slot: Slot) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from budgetlint.core.config.layers import Layer
+from budgetlint.core.config.layers import Layer, Setting
 from budgetlint.core.config.values import shown
 
 WINDOW_VARIABLE = "env.CLAUDE_CODE_AUTO_COMPACT_WINDOW"
@@ -46,6 +46,12 @@ def with_conflicts(settings: Layer) -> Layer:
             note = f"clamped from {setting.value}, since {cause}"
             noted[name] = setting._replace(value=lowered_to, note=note)
     return noted
+
+
+def session_window(settings: Layer) -> Setting:
+    """Return the setting that gives the session its window. Its value is None if there is none."""
+    variable = settings[WINDOW_VARIABLE]
+    return variable if variable.value else settings["autoCompactWindow"]
 
 
 def _windows(written: dict[str, Any]) -> list[str]:

@@ -210,7 +210,7 @@ def test_per_tool_takes_claude_codes_names():
 
 
 def test_values_that_the_settings_beat():
-    settings = {"autoMemoryEnabled": False, "env": {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "300000"}}
+    settings = {"autoMemoryEnabled": False, "env": {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "150000"}}
     text = subagent("memory: project\nautoCompactWindow: 200000\n")
     files = {AGENT: text, ".claude/settings.json": json.dumps(settings)}
     assert places(files) == [("no-effect", 4), ("no-effect", 5)]

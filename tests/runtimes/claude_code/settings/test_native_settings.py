@@ -68,7 +68,8 @@ def test_a_fault_whose_intent_is_clear_is_fixed(settings, rule, fixed):
         ({"promptCacheTtl": "2h"}, "invalid-value", "ignores this key"),
         (env(**{MCP: None}), "invalid-type", "uses its default"),
         (env(MAX_THINKING_TOKENS="lots"), "invalid-value", "uses 0"),
-        ({"bashOutputMaxChars": 1000}, "clamped-value", "from 1000 to 4000"),
+        ({"bashOutputMaxChars": 9000}, "failure-loses-end", "after byte 9,000"),
+        (env(BASH_MAX_OUTPUT_LENGTH="2k"), "failure-loses-end", "after byte 2,000"),
         ({"bashOutputMaxChars": 500_000}, "clamped-value", "to 128000"),
         ({"autoCompactWindow": 50_000}, "invalid-value", "at least 100000"),
         ({"skillListingBudgetFraction": 5}, "invalid-value", "at most 1"),
@@ -99,7 +100,7 @@ def test_a_fault_whose_intent_is_clear_is_fixed(settings, rule, fixed):
         (env(CLAUDE_CODE_MAX_TURNS="9"), "no-effect", "in a project's settings"),
         (env(CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS="1e1"), "invalid-value", "uses its default"),
         (env(ENABLE_TOOL_SEARCH="auto:101"), "invalid-value", "0 to 100"),
-        ({"bashOutputMaxChars": 9000} | env(BASH_MAX_OUTPUT_LENGTH="9"), "no-effect", "is 9000"),
+        ({"bashOutputMaxChars": 40000} | env(BASH_MAX_OUTPUT_LENGTH="9"), "no-effect", "is 40000"),
         ({"autoCompactWindow": 300_000} | env(**{WINDOW: "2e5"}), "no-effect", "is 200000"),
         ({"autoCompactEnabled": True} | env(DISABLE_COMPACT="1"), "no-effect", "is true"),
         ({"autoCompactEnabled": False} | env(DISABLE_AUTO_COMPACT="0"), "no-effect", "is false"),
@@ -237,6 +238,13 @@ def test_the_most_turns_count_only_in_the_users_file(home):
     assert budgetlint.lint_paths(home / FILE) == []
     write(home, {FILE: json.dumps(env(CLAUDE_CODE_MAX_TURNS="0"))})
     assert "stops at startup" in budgetlint.lint_paths(home / FILE)[0].message
+
+
+def test_the_hook_keeps_the_end_that_a_low_limit_would_lose():
+    assert "from 1000 to 4000" in budget().set("bashOutputMaxChars", "1000").warnings[0]
+    assert "failure-loses-end" in [finding.rule for finding in budgetlint.lint_paths(".")]
+    assert run("budget", "hook", "install").returncode == 0
+    assert [finding.rule for finding in budgetlint.lint_paths(".")] == ["clamped-value"]
 
 
 def test_the_repository_alone_leaves_out_home_and_the_shell(home, monkeypatch):
