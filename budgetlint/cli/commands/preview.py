@@ -25,9 +25,12 @@ from budgetlint.cli.tool_output import (
     project_output_options,
 )
 from budgetlint.core.console import open_input, print_json, tell
-from budgetlint.core.errors import BudgetError
+from budgetlint.core.errors import BudgetError, UsageError
+from budgetlint.core.hooks.status import HookStatus
 from budgetlint.core.output.account import ShapingReport
+from budgetlint.core.output.shaping import Shaper
 from budgetlint.core.output.spool import reading
+from budgetlint.core.wording import quote
 from budgetlint.core.workspace import absolute
 from budgetlint.enforce.hooks import hook_status
 from budgetlint.enforce.project_budget import budget_to_preview
@@ -39,6 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", nargs="?", default="-", metavar="FILE", help="the tool's output (default: stdin)")
     add_tool_option(parser)
     add_cut_options(parser, default_mode=None)
+    add(
+        "--failed",
+        action="store_true",
+        help="as the output of a failing command, less its exit code",
+    )
     add("--save", action="store_true", help="save the whole output, so that the pointer works")
     add("-q", "--quiet", action="store_true", help="leave out the report on stderr")
     add("--json", action="store_true", help="print the result and the report as one object")
@@ -51,9 +59,11 @@ def run(args: argparse.Namespace) -> int:
     tool = budget.tool_name(args.tool)
     keep_lines = project_output_options().keep_lines if mode else ()
     shaper = shaper_for(budget, tool, mode, args.max_bytes, keep_lines)
+    if mode and args.failed:
+        raise UsageError("--failed is for a runtime's own cut. Leave out --fit, --focus and --max")
     if not mode:
         hook = hook_status(budget)
-        shaper = hook.shaper(tool) or shaper
+        shaper = _on_failure(shaper, hook, tool) if args.failed else hook.shaper(tool) or shaper
         for gap in () if args.quiet else hook.gaps:
             tell("note", gap)
     with open_input(args.file) as stream, reading(stream) as output:
@@ -71,3 +81,9 @@ def run(args: argparse.Namespace) -> int:
     if shaped.failure:
         raise BudgetError(shaped.failure)
     return 0
+
+
+def _on_failure(usual: Shaper, hook: HookStatus, tool: str) -> Shaper:
+    if shaper := hook.shaper(tool, failed=True) or usual.on_failure():
+        return shaper
+    raise UsageError(f"a failure of {quote(tool)} cannot be previewed here. Leave out --failed")

@@ -117,6 +117,10 @@ class Shaper(ABC):
         An output within the limits must cost next to nothing: replay sends millions.
         """
 
+    def on_failure(self) -> "Shaper | None":
+        """What the runtime does to the output of a call that failed. None if it is not known."""
+        return self if self.shapes_failures else None
+
     def caveats(self, output: Output) -> list[str]:
         """Sentences for `budget preview` on what the runtime does before or instead of shaping."""
         return []

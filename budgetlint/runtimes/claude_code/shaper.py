@@ -13,7 +13,7 @@ from budgetlint.core.output.shaping import Shaped, Shaper
 from budgetlint.core.output.tokens import BYTES_PER_TOKEN, utf16_length
 from budgetlint.runtimes.claude_code import native
 from budgetlint.runtimes.claude_code.hook import truncation
-from budgetlint.runtimes.claude_code.hook.limits import tighter
+from budgetlint.runtimes.claude_code.hook.limits import LONGEST_WHOLE_FAILURE, tighter
 from budgetlint.runtimes.claude_code.hook.responses import ResponseText
 from budgetlint.runtimes.claude_code.hook.shaper import HookShaper
 from budgetlint.runtimes.claude_code.tools import MCP
@@ -29,6 +29,7 @@ _FOOTERS = {
 }
 _PAGE_SHARE = 0.85  # Read aims at this much of its limit
 _PREVIEW_CHARS = 2_000
+_FAILURE_END = 5_000  # the characters that stay at each end of a long failure
 _UNITS = ((1024**3, "GB"), (1024**2, "MB"), (1024, "KB"))
 _STAND_IN_PATH = (
     "/home/user/.claude/projects/-home-user-project/00000000-0000-0000-0000-000000000000"
@@ -43,6 +44,9 @@ class ClaudeCodeShaper(Shaper):
         most = native.GLOB_CHARS if hook.family == "glob" else self.native.inline_size
         self.max_bytes = tighter(hook.max_bytes, most if hook.family else None)
         self.max_lines = tighter(hook.max_lines, _RESULTS.get(hook.family))
+
+    def on_failure(self) -> Shaper | None:
+        return _FailedCommand(self.native) if self.hook.family == "bash" else None
 
     def with_hook(self, hook: HookShaper) -> "ClaudeCodeShaper":
         return ClaudeCodeShaper(hook)
@@ -135,6 +139,31 @@ class ClaudeCodeShaper(Shaper):
         text = start if self.hook.family == MCP else native.trimmed(start)
         blank = utf16_length(start) - utf16_length(text)
         return _saved_preview(output, text, _characters(result) - blank)
+
+
+class _FailedCommand(Shaper):
+    """What the model gets after the line `Exit code 1`, without our trap. Nothing is saved."""
+
+    def __init__(self, limits: native.NativeLimits) -> None:
+        self._limits = limits
+
+    def shape(self, output: Output, *, save: bool = False) -> Shaped:
+        read = output.read(0, self._limits.before_hook)
+        text, opening = native.trimmed(read.decode(errors="replace")), len("Exit code 1\n")
+        units, start, end = text.encode("utf-16-le"), text, ""
+        marker, length = "", opening + len(units) // 2
+        if length > LONGEST_WHOLE_FAILURE:
+            start = units[: 2 * (_FAILURE_END - opening)].decode("utf-16-le", "ignore")
+            end = units[-2 * _FAILURE_END :].decode("utf-16-le", "ignore")
+            marker = f"\n\n... [{length - 2 * _FAILURE_END} characters truncated] ...\n\n"
+        elif len(read) == output.size:
+            return Shaped.unchanged(output)
+        kept = [range(len(start.encode())), range(len(read) - len(end.encode()), len(read))]
+        warnings = []
+        if len(read) < output.size:
+            warnings.append(f"only the first {len(read):,} bytes are read, so the real end is lost")
+        parts = [(start + marker + end).encode()]
+        return Shaped(output, parts, "head-tail", warnings=warnings, kept=kept)
 
 
 def _is_too_many_paths(output: Output) -> bool:

@@ -74,6 +74,18 @@ def test_with_no_limit_only_a_failure_that_claude_code_would_cut_changes(claude)
     assert diff.count("\n> ") == SHORT.count("\n")
 
 
+@pytest.mark.parametrize("is_hooked", [False, True])
+def test_the_preview_of_a_failure_is_what_the_model_gets(claude, is_hooked):
+    claude.write({"project/wide.log": "é😀 größer\n" * 1500, "project/small.log": BUILD[:11_001]})
+    if is_hooked:
+        hooked(claude)
+    names = ["build.log", "short.log", "wide.log", "small.log"]
+    outputs = claude.converse([[bash(f"cat {name}; exit 1") for name in names]]).outputs
+    for name, text in zip(names, outputs, strict=True):
+        ours = claude.shell(f"budget preview {name} --failed --runtime claude-code --quiet")
+        assert text == f"Exit code 1\n{ours.rstrip()}", name
+
+
 def test_mcp_results(claude):
     hooked(claude, LIMITS | {"env": {"MAX_MCP_OUTPUT_TOKENS": "10000"}})
     rows = {"rows": list(range(4000))}

@@ -12,7 +12,8 @@ CAPS = ("max_output_lines", "max_output_bytes")
 TOOL_FIELDS = (*CAPS, "on_overflow", "head_lines", "tail_lines")
 """The fields of a `context_budget` that bear on a tool's output."""
 _EXIT_CODE_LINE = len("Exit code 255\n")
-_LONGEST_WHOLE_FAILURE = 11_024 - _EXIT_CODE_LINE
+LONGEST_WHOLE_FAILURE = 11_024
+"""The most characters of a failure that Claude Code shows whole, with the exit code's line."""
 
 
 class AgentLimits(NamedTuple):
@@ -57,7 +58,7 @@ def tighter(*caps: int | None) -> int | None:
 
 def failure_sizes(plan: Plan) -> tuple[int, int]:
     """The most bytes of a failing command that stay whole, and the size to cut a longer one to."""
-    shown = min(plan["read_back"], _LONGEST_WHOLE_FAILURE)
+    shown = min(plan["read_back"], LONGEST_WHOLE_FAILURE - _EXIT_CODE_LINE)
     if 0 < plan["max_bytes"] < shown:
         return plan["max_bytes"], max(
             min(plan["max_bytes"] - _EXIT_CODE_LINE, plan["failure_bytes"]), 1

@@ -11,8 +11,16 @@ import pytest
 
 from budgetlint.enforce.hooks import answer
 from budgetlint.runtimes.claude_code.hook import trap
-from tests.runtimes.claude_code.events import LOG, bash, event, saved_in, set_limits, tool_event
-from tests.support import write
+from tests.runtimes.claude_code.events import (
+    LOG,
+    bash,
+    event,
+    install_for_user,
+    saved_in,
+    set_limits,
+    tool_event,
+)
+from tests.support import run, write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the trap is not set there")
 
@@ -137,3 +145,14 @@ def test_a_background_commands_file_stays_whole_whichever_comes_first(shell):
     shell.file.with_suffix(".output.budgetlint").unlink()
     answer(started)
     assert shell.run("cat build.log; exit 2") == (2, BUILD)
+
+
+def test_a_preview_shows_a_failure_with_and_without_the_trap(project):
+    def preview(*words):
+        return run("budget", "preview", "--failed", "--runtime", "claude-code", *words, input=BUILD)
+
+    unhooked = preview()
+    assert "[20012 characters truncated]" in unhooked.stdout and "real end" in unhooked.stderr
+    install_for_user()
+    assert ERROR in (text := preview().stdout) and "the last line" in text
+    assert preview("--tool", "Read").returncode == preview("--focus").returncode == 2
