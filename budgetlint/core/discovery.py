@@ -9,27 +9,24 @@ from budgetlint.core.file_type import FileType
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 
-_Row = tuple[FileType, Callable[[str], bool]]
-
 
 class Discovery:
     """Recognises the files of some types. Paths are absolute, and plain text, for speed."""
 
     def __init__(self, types: Iterable[FileType]) -> None:
-        self._by_suffix: dict[str, list[_Row]] = {}
-        self._listing: list[tuple[FileType, Callable[[str, Workspace], bool]]] = []
-        for file_type in types:
-            for suffix in set(map(_suffix, file_type.patterns)):
-                self._by_suffix.setdefault(suffix, []).append((file_type, _path_test(file_type)))
-            if file_type.is_listed:
-                self._listing.append((file_type, file_type.is_listed))
+        self._by_name: dict[str, list[FileType]] = {}
+        self._by_suffix: dict[str, list[FileType]] = {}
+        rows = list(types)
+        patterns = {pattern for row in rows for pattern in row.patterns}
+        # Each list holds every row that such a file may be, in the order of the rows.
+        for last in {pattern.rpartition("/")[2] for pattern in patterns}:
+            table = self._by_suffix if last.startswith("*") else self._by_name
+            table[last.removeprefix("*")] = [row for row in rows if _may_name(row, last)]
+        self._listing = [(row, row.is_listed) for row in rows if row.is_listed]
 
     def may_be_ours(self, path: str, workspace: Workspace) -> bool:
         """Whether the file is worth reading."""
-        for _, matches in self._by_suffix.get(_suffix(path), ()):
-            if matches(path):
-                return True
-        return bool(self._listed_as(path, workspace))
+        return bool(self._by_path(path) or self._listed_as(path, workspace))
 
     def read(
         self, path: str, workspace: Workspace, read_bytes: Callable[[str], bytes] | None = None
@@ -72,7 +69,12 @@ class Discovery:
                     yield source
 
     def _by_path(self, path: str) -> Sequence[FileType]:
-        return [each for each, matches in self._by_suffix.get(_suffix(path), ()) if matches(path)]
+        name = path.rpartition(os.sep)[2]
+        if rows := self._by_name.get(name):
+            rows = [row for row in rows if _has_ending(row, path)]
+        else:
+            rows = self._by_suffix.get(_suffix(name), [])
+        return [row for row in rows if not row.below or _is_below(row.below, path)]
 
     def _listed_as(self, path: str, workspace: Workspace) -> FileType | None:
         for file_type, is_listed in self._listing:
@@ -81,23 +83,24 @@ class Discovery:
         return None
 
 
-def _suffix(path: str) -> str:
-    _, dot, suffix = path.rpartition(os.sep)[2].rpartition(".")
-    return suffix.lower() if dot else ""
+def _suffix(name: str) -> str:
+    return name[name.rfind(".") :].lower()
 
 
-def _path_test(file_type: FileType) -> Callable[[str], bool]:
-    patterns = file_type.patterns
-    suffixes = tuple(each[1:] for each in patterns if each.startswith("*"))
-    names = tuple(f"/{each}".replace("/", os.sep) for each in patterns if not each.startswith("*"))
-    folders = [f"/{each}/".replace("/", os.sep) for each in file_type.below]
+def _may_name(row: FileType, name: str) -> bool:
+    """Whether a row's patterns allow this file name, or this pattern such as `*.md`."""
+    last_parts = [pattern.rpartition("/")[2] for pattern in row.patterns]
+    return name in last_parts or f"*{_suffix(name)}" in last_parts
 
-    def matches(path: str) -> bool:
-        if path.endswith(names) or (suffixes and path.lower().endswith(suffixes)):
-            return not folders or any(map(path.__contains__, folders))
-        return False
 
-    return matches
+def _has_ending(row: FileType, path: str) -> bool:
+    path = path.replace(os.sep, "/")
+    return any(each.startswith("*") or path.endswith(f"/{each}") for each in row.patterns)
+
+
+def _is_below(folders: Sequence[str], path: str) -> bool:
+    path = path.replace(os.sep, "/")
+    return any(f"/{folder}/" in path for folder in folders)
 
 
 def _has_clue(file_type: FileType, data: bytes) -> bool:

@@ -20,7 +20,7 @@ from budgetlint.runtimes.registry import kinds, kinds_of
 Fixing = Literal["no", "write", "diff"]
 
 FoundBy = Literal["user", "walk", "runtime"]
-"""Who chose a file: the user named it, a walk met it, or a runtime loads it at the start."""
+"""Who chose a file: the user named it, a walk met it, or it shows a finding about a start."""
 
 CleanFiles = dict[str, tuple[object, list[str]]]
 """The walked files that have no fault: each with its stamp, and the runtimes that read it."""
@@ -52,7 +52,7 @@ class FileChecker:
         self.report = Report()
         self._fixable_paths = set(request.fixable_paths)
         self.walked = Inputs()
-        """The folders and files of the walk. The workspace records all else that checks read."""
+        """What every run reads anew: the walk, and the starts. The workspace records the rest."""
         self.clean: CleanFiles = {}
         self._read_walked = partial(read_file, inputs=self.walked)
         self.linter = Linter(
@@ -63,9 +63,13 @@ class FileChecker:
             overrides=request.overrides,
             baseline=False if request.write_baseline else request.baseline,
         )
+        if workspace is None:
+            self.linter.start_workspace = Workspace(inputs=self.walked)
+            self.linter.start_workspace.listings = self.linter.workspace.listings
 
     def check_file(self, path: str, found_by: FoundBy) -> None:
         linter, named = self.linter, found_by == "user"
+        linter.expects_start_findings = found_by != "walk"
         try:
             if found_by == "walk":
                 source = linter.discovery.read(path, linter.workspace, self._read_walked)
@@ -120,7 +124,8 @@ class FileChecker:
             self.report.baselines.add(baseline)
 
     def _note_clean(self, path: str, runtimes: list[str]) -> None:
-        if seen := self.walked.answers["stamp"].get(path):
+        seen = self.walked.answers["stamp"].get(path)
+        if seen and not self.linter.expects_start_findings:
             self.clean[path] = seen, runtimes
 
     def _count(self, path: Path, runtimes: list[str]) -> None:

@@ -14,7 +14,7 @@ from budgetlint.core.syntax.source import Source
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.lint.options import STARTUP_CEILING, Options, options_for
-from budgetlint.lint.startup import LOADED_FILE, start_findings, starts_around
+from budgetlint.lint.startup import LOADED_FILE, Start, start_findings, starts_around
 from budgetlint.lint.suppressions import (
     MARK,
     Suppression,
@@ -62,6 +62,10 @@ class Linter:
         `baseline` replaces the one in the options; False means none.
         """
         self.workspace = workspace or Workspace()
+        self.start_workspace = self.workspace
+        """Reads what sessions load at the start. A run keeps that apart from what checks read."""
+        self.expects_start_findings = True
+        """False while a run checks a file that it knows to show no finding about a start."""
         self.overrides = overrides
         self.stand_ins: dict[Path, Path] = {}
         """For a text that lies in no project, such as a pipe: the file whose options it gets."""
@@ -110,7 +114,7 @@ class Linter:
     def files_with_start_findings(self, path: Path, *, thorough: bool = True) -> list[Path]:
         """Return the files that show a finding about the start of this file's project."""
         options = self._options(path)
-        starts = starts_around(path, options, self.workspace, thorough=thorough)
+        starts = self._starts_around(path, options, thorough=thorough)
         files = [file for start in starts for file in start.problems]
         if STARTUP_CEILING in options.policy:
             from budgetlint.lint.policy import starts_over_ceiling
@@ -151,8 +155,10 @@ class Linter:
         checks = [each.check for each in sharing if not each.is_plain(source)]
         found = [finding for check in checks for finding in check(source, context)]
         found += list(thousands_dots(source, kind, found))
-        starts = starts_around(source.path, options, self.workspace, thorough=kind is LOADED_FILE)
-        found += start_findings(source, starts)
+        starts = []
+        if self.expects_start_findings or options.policy:
+            starts = self._starts_around(source.path, options, thorough=kind is LOADED_FILE)
+            found += start_findings(source, starts)
         if options.policy:
             from budgetlint.lint.policy import check_policy
 
@@ -207,6 +213,11 @@ class Linter:
         if not kind.comments or finding.rule == rules.UNUSED_SUPPRESSION.name:
             return None
         return suppressing_edit(finding, kind.documents(finding.span.source))
+
+    def _starts_around(self, path: Path, options: Options, *, thorough: bool) -> list[Start]:
+        # Under a policy, any file's result can depend on a start.
+        workspace = self.workspace if options.policy else self.start_workspace
+        return starts_around(path, options, workspace, thorough=thorough)
 
     def _options(self, path: Path | str) -> Options:
         return options_for(

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -56,7 +57,9 @@ def check_paths(
     report = _finish(checker, roots)
     if inputs:
         for part in (shared, checker.walked):
-            inputs.add(part.answers, is_reliable=part.is_reliable and not report.failures)
+            # The stamps of the walked folders already show which entries are missing in them.
+            answers = part.answers | {"are_missing": {}}
+            inputs.add(answers, is_reliable=part.is_reliable and not report.failures)
         if inputs.is_reliable and checker.clean != known:
             cache.store(key, checker.clean, shared)
     return report
@@ -81,10 +84,11 @@ def _check_files(files: _Task, checker: FileChecker, *, parallel: bool) -> None:
         if parallel and _pays_for_workers(seconds, len(files) - at):
             _check_in_processes(files[at:], checker)
             break
-        started = time.process_time()
+        started, modules = time.process_time(), len(sys.modules)
         for path, found_by in files[at : at + _FILES_PER_TASK]:
             checker.check_file(path, found_by)
-        seconds.append(time.process_time() - started)
+        if len(sys.modules) == modules:  # an import would make the pace look slow
+            seconds.append(time.process_time() - started)
 
 
 def check_source(source: Source, request: Request) -> tuple[Report, Source]:
@@ -123,7 +127,7 @@ def _files(roots: Sequence[Path], checker: FileChecker) -> list[tuple[str, Found
         if stat.S_ISDIR(mode):
             checker.note_baseline(root / "any")  # its entries are stale if every file is gone
             in_projects = {str(root / "any")}
-            for file in walk(root, report.fail, enters, checker.walked):
+            for file in walk(root, report.fail, enters, checker.walked, linter.workspace.listings):
                 if marker := marker_in(file):
                     in_projects.add(marker)
                 if linter.discovery.may_be_ours(file, linter.workspace):
@@ -138,8 +142,7 @@ def _files(roots: Sequence[Path], checker: FileChecker) -> list[tuple[str, Found
 
 def _pays_for_workers(seconds: Sequence[float], files_left: int) -> bool:
     """Whether the files left are worth starting processes for, by the pace so far."""
-    # The quicker of the last two tasks, since the other may have waited for an import.
-    pace = min(seconds[-2:]) / _FILES_PER_TASK if len(seconds) > 1 else 0
+    pace = sum(seconds) / len(seconds) / _FILES_PER_TASK if seconds else 0
     return pace * files_left > _SECONDS_WORTH_WORKERS and _cores() > 1
 
 

@@ -37,8 +37,8 @@ TEXTS = {
     ],
     ".gitignore": ["sub/", "a.md"],
     ".git/info/exclude": ["a.md", ""],
-    "CLAUDE.md": ["@notes.txt", "Short"],
-    "notes.txt": ["word " * 500, "word"],
+    "CLAUDE.md": ["@notes.txt", "Short", "word " * 20_000],
+    "notes.txt": ["word " * 500, "word", "word " * 30_000],
     "AGENTS.md": ["word " * 100, "word"],
     ".codex/config.toml": ["project_doc_max_bytes = 100", "project_doc_max_bytes = 900"],
     ".claude/agents/s.md": [SUBAGENT.format(line) for line in ("", "maxTurns: x\n")],
@@ -119,6 +119,17 @@ def test_after_an_edit_only_changed_and_faulty_files_are_checked(project, lint, 
     checked.clear()
     assert lint()[1].splitlines()[-1].startswith("Checked 4 files")
     assert checked == ["b.md", "faulty.md", "new.md"]
+
+
+def test_an_edit_of_a_sub_agent_does_not_check_the_others_again(project, lint, checked):
+    """The start of a session depends on every sub-agent, but their own checks do not."""
+    write(project, {f".claude/agents/{name}.md": SUBAGENT.format("") for name in "ab"})
+    let_files_age()
+    lint()
+    write(project, {".claude/agents/b.md": SUBAGENT.format("maxTurns: 5\n")})
+    checked.clear()
+    lint()
+    assert checked == ["b.md"]
 
 
 def test_what_worker_processes_read_is_part_of_the_key(project, lint, checked, monkeypatch):
