@@ -24,7 +24,7 @@ def _is_settings(source: Source, workspace: Workspace, named: bool) -> bool:
 
 
 def _is_mcp_worth_checking(source: Source) -> bool:
-    """Whether the list of servers has a setting of ours, or does not parse."""
+    """Return whether the list of servers has a setting of ours, or does not parse."""
     import json
 
     try:

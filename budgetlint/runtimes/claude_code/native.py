@@ -28,9 +28,9 @@ MOST_READ_BACK = 150_000
 """No setting makes Claude Code read more bytes of a command's output."""
 READ_REFUSED_ABOVE_BYTES = 256 * 1024
 LINE_NUMBER_SIZE = 7
-"""The margin that each line of a Read is given."""
+"""The bytes that a line number adds to each line of a Read."""
 PREVIEW_SIZE = 2_250
-"""What is left of a result that Claude Code saves to a file: 2 KB of it, and the path."""
+"""The size of the preview of a saved result: 2 KB of its text, and the file's path."""
 
 _FAILURE_CHARS = 10_000 - len("Exit code 255\n")
 _SPACE = (  # as JavaScript defines it
@@ -124,7 +124,7 @@ def trimmed(text: str) -> str:
 
 
 def longer_than(output: Output, chars: int) -> bool:
-    """Whether the output has more UTF-16 units than `chars`. One takes one to three bytes."""
+    """Return whether the output has more than `chars` UTF-16 units, of 1 to 3 bytes each."""
     if not chars < output.size <= 3 * chars:
         return output.size > chars
     return utf16_length(output.read().decode(errors="replace")) > chars

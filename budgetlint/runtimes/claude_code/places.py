@@ -37,7 +37,7 @@ def project_folder(
     is_folder: Callable[[str], bool] = os.path.isdir,
     inputs: Inputs | None = None,
 ) -> str:
-    """Where the session started. Claude Code tells a hook; otherwise the nearest likely folder."""
+    """Return the folder in which the session started. Outside a hook, it is a guess."""
     if told := environ.get("CLAUDE_PROJECT_DIR"):
         return told
     inputs = inputs or Inputs()
@@ -90,7 +90,7 @@ def _is_repository(folder: str, inputs: Inputs) -> bool:
 
 
 def _up_to_root(folder: str, inputs: Inputs) -> list[str]:
-    """The folder and its parents, up to the repository's root. Home's `.claude` is the user's."""
+    """List the folder and its parents up to the repository's root, without the home folder."""
     folders: list[str] = []
     home = inputs.ask(real_path, inputs.home())
     folder = os.path.abspath(folder)

@@ -27,12 +27,12 @@ class Plugin:
         return any(path == own or path.startswith(own + os.sep) for own in self.agent_paths)
 
     def has_skill(self, path: str) -> bool:
-        """Whether a SKILL.md is in a listed folder, or one level below."""
+        """Return whether a SKILL.md is in a listed folder, or one level below."""
         folder = os.path.dirname(path)
         return folder in self.skill_paths or os.path.dirname(folder) in self.skill_paths
 
     def agent_type(self, path: str, name: str | None) -> str:
-        """`plugin:name`, with any subfolders between. Without a `name`, the file's own serves."""
+        """`plugin:name`, with any subfolders between. The default name is the file's."""
         folder = next((own for own in self.agent_paths if path.startswith(own + os.sep)), None)
         subfolders = path[len(folder) + 1 :].split(os.sep)[:-1] if folder else []
         return ":".join([self.name, *subfolders, name or os.path.basename(path)[: -len(".md")]])

@@ -28,17 +28,17 @@ from budgetlint.runtimes.claude_code.agents.definition import (
     written_limits,
 )
 from budgetlint.runtimes.claude_code.agents.frontmatter import block_of
-from budgetlint.runtimes.claude_code.agents.generated import inherited_limits, is_served_by
 from budgetlint.runtimes.claude_code.agents.location import (
-    home_of,
+    claude_folder_of,
     plugin_with_agent,
     project_of,
 )
+from budgetlint.runtimes.claude_code.hook.limits import TOOL_FIELDS
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.settings import budget as session_budget
 from budgetlint.runtimes.claude_code.settings.precedence import session_window
 from budgetlint.runtimes.claude_code.settings.values import meant_value
-from budgetlint.runtimes.claude_code.tools import family_of
+from budgetlint.runtimes.claude_code.tools import MCP, family_of
 
 _GENERATED = "a generated sub-agent. Give -a the agent's source"
 _NOT_LIMITS = ("name", "description", "mcpServers")
@@ -50,7 +50,7 @@ class Subagent:
 
     def __init__(self, source: Source, selection: Selection, workspace: Workspace) -> None:
         self.source, self.definition, self._workspace = source, Definition(source), workspace
-        is_own = home_of(source.path, "agents", workspace)
+        is_own = claude_folder_of(source.path, "agents", workspace)
         self.plugin = None if is_own else plugin_with_agent(source.path, workspace)
         self.name = self.definition.agent_type(self.plugin)
         user_folder = WorkspaceFiles(workspace).user_folder
@@ -58,7 +58,7 @@ class Subagent:
         self.project = (
             absolute(selection.folder) if is_users else project_of(source.path, workspace)
         )
-        """Where it runs. The user's own sub-agents run in the current project."""
+        """The project in which it runs. For the user's own sub-agents, the current one."""
         self.session_assignments = [
             each for each in selection.assignments if _is_session_setting(each.partition("=")[0])
         ]
@@ -75,7 +75,7 @@ class Subagent:
         tool, in_file = tool or "Bash", {} if self.origin else self.definition.layer
         limits = limits_for(written_limits(stack(in_file, command_line or {})), tool)
         own = {f"{BUDGET}.{field}": setting for field, setting in limits.items()}
-        return stack(inherited_limits(self.origin, tool), own) if self.origin else own
+        return stack(_origin_limits(self.origin, tool), own) if self.origin else own
 
 
 SubagentBudget = Budget[Subagent]
@@ -149,7 +149,9 @@ def _settings(budget: SubagentBudget, tool: str | None) -> Layer:
     if origin:  # its contract is in its prompt
         own = {name: each for name, each in own.items() if name not in _CONTRACT_FIELDS}
     if tool is None:
-        return stack(own, _inherited(budget, origin), budget.command_line) if origin else own
+        return (
+            stack(own, _all_origin_limits(budget, origin), budget.command_line) if origin else own
+        )
     base = {name: value for name, value in own.items() if not tool_in(name)}
     return (
         base
@@ -158,15 +160,30 @@ def _settings(budget: SubagentBudget, tool: str | None) -> Layer:
     )
 
 
-def _inherited(budget: SubagentBudget, origin: Budget) -> Layer:
+def _all_origin_limits(budget: SubagentBudget, origin: Budget) -> Layer:
     """A generated sub-agent's limits, with `per_tool` under Claude Code's names."""
-    base = inherited_limits(origin, None)
+    base = _origin_limits(origin, None)
     return base | {
         name.replace(f"{BUDGET}.", f"{PER_TOOL}{tool}."): setting
         for tool in budget.tools()
-        for name, setting in inherited_limits(origin, tool).items()
+        for name, setting in _origin_limits(origin, tool).items()
         if setting != base.get(name)
     }
+
+
+def _is_served_by(origin: Budget, tool: str) -> bool:
+    """Return whether the tool belongs to the MCP server of the agent that `origin` is for."""
+    return tool.startswith(f"mcp__{origin.name}__")
+
+
+def _origin_limits(origin: Budget, tool: str | None) -> Layer:
+    """Return the limits that a generated sub-agent's source sets, for one tool or for all."""
+    if tool and _is_served_by(origin, tool):
+        return {}
+    family = family_of(tool or "")
+    settings = origin.settings(family.capitalize() if family and family != MCP else tool)
+    names = (f"context_budget.{field}" for field in TOOL_FIELDS)
+    return {name: settings[name] for name in names if settings[name].origin != "default"}
 
 
 def _output(budget: SubagentBudget, tool: str | None) -> ToolOutput:
@@ -176,7 +193,7 @@ def _output(budget: SubagentBudget, tool: str | None) -> ToolOutput:
 
 
 def _tool_caveat(budget: SubagentBudget, tool: str) -> str | None:
-    if budget.state.origin and is_served_by(budget.state.origin, tool):
+    if budget.state.origin and _is_served_by(budget.state.origin, tool):
         return f"the agent's own server cuts {quote(tool)} first. For that, give -a its source"
     return budget_checks.tool_caveat(tool)
 
@@ -187,7 +204,7 @@ def _unenforced(budget: SubagentBudget) -> list[Finding]:
 
 
 def _field_name(budget: SubagentBudget, typed: str, tool: str | None) -> str:
-    """`per_tool.` may lack its block, and a tool may be in any letter case."""
+    """Return a field's full name. `context_budget.` may be left out before `per_tool`."""
     if _is_session_setting(typed):
         if tool:
             return budget.state.session.canonical_name(typed, tool)
@@ -231,7 +248,7 @@ def _report(budget: SubagentBudget, edit: SavedEdit) -> Change:
 
 
 def _is_session_setting(field: str) -> bool:
-    """Whether a typed name is one of the settings', and none of a sub-agent's."""
+    """Return whether a typed name is a field of the settings, and not of a sub-agent."""
     first, session = field.strip().partition(".")[0], session_budget.SPEC.schema
     is_setting = session.at(first) or session.at("env", first) or family_of(first)
     return bool(is_setting) and first not in SCHEMA.properties

@@ -1,4 +1,4 @@
-"""Values of a sub-agent that are valid, but that nothing enforces or that another one beats."""
+"""Values of a sub-agent that are valid, but that nothing enforces or that a setting overrides."""
 
 from collections.abc import Iterator
 
@@ -47,7 +47,7 @@ def check_budget(
 
 
 def tool_caveat(tool: str) -> str | None:
-    """Why a key under `per_tool` limits nothing."""
+    """Return a warning if a key under `per_tool` is not a tool that the hook can cut."""
     if family_of(tool):
         return None
     return f"the hook cannot cut the output of {quote(tool)}"
@@ -86,7 +86,7 @@ def check_hook(
 
 
 def _capped_tools(definition: Definition) -> list[str]:
-    """One real name for each tool, or family of them, whose output the sub-agent limits."""
+    """List the tools whose output the sub-agent limits. One name stands for a wildcard."""
     own = [_sample_of(tool) for name in definition.layer if (tool := tool_in(name))]
     return [
         tool
@@ -124,10 +124,7 @@ def _check_per_tool(definition: Definition) -> Iterator[Finding]:
 
 
 def _unknown_tool(document: Document, slot: Slot, taken: set[str]) -> Finding:
-    """The finding for an unknown tool.
-
-    `taken` gains what the fix writes, so no two give one name.
-    """
+    """Report an unknown tool. The fix's name is added to `taken`, to avoid duplicate keys."""
     meant = _ABBYFILE_NAMES.get(slot.name) or intended(slot.name, CUT_TOOLS)
     remedy = f"It can cut {', '.join(CUT_TOOLS)} and `mcp__SERVER__TOOL`"
     fix = None

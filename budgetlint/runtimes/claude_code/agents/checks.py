@@ -1,4 +1,4 @@
-"""Checks a sub-agent's keys that bound context. Nothing else in its file is ours."""
+"""Checks a sub-agent's keys that bound context. Its other keys are not checked."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,7 @@ from budgetlint.runtimes.claude_code.agents.definition import (
     Definition,
 )
 from budgetlint.runtimes.claude_code.agents.lenient_yaml import LooseText
-from budgetlint.runtimes.claude_code.agents.location import home_of, plugin_with_agent
+from budgetlint.runtimes.claude_code.agents.location import claude_folder_of, plugin_with_agent
 
 _WINDOW = "autoCompactWindow"
 _ALL_MCP = "mcp__*"
@@ -27,7 +27,7 @@ _ALL_MCP = "mcp__*"
 def check_subagent(source: Source, context: Context) -> Iterator[Finding]:
     definition, workspace = Definition(source), context.workspace
     document = definition.document
-    is_own = home_of(source.path, "agents", workspace)
+    is_own = claude_folder_of(source.path, "agents", workspace)
     plugin = None if is_own else plugin_with_agent(source.path, workspace)
     if faults := loading.unread_frontmatter(
         document, loading.STRIPPED if plugin else loading.SKIPPED

@@ -37,7 +37,7 @@ class Definition(ConfigFile):
         return layer
 
     def value(self, name: str) -> object:
-        """What is written for a dotted name, if that is valid."""
+        """Return the value of a dotted name, or None if it is missing or invalid."""
         return self.layer[name].value if name in self.layer else None
 
     def names_in(self, key: str) -> list[str]:
@@ -45,7 +45,7 @@ class Definition(ConfigFile):
         return self.layer[key].value if key in self.layer else []
 
     def agent_type(self, plugin: Plugin | None) -> str:
-        """The name that hooks know it by. Without a `name`, the file's name is used."""
+        """Return the name that hook events use. Without a `name`, the file's name is used."""
         name = str(self.value("name") or self.path.stem)
         return plugin.agent_type(str(self.path), name) if plugin else name
 
@@ -55,7 +55,7 @@ class Definition(ConfigFile):
         return list(self.document.value.get(BUDGET, {}).get("per_tool", ()))
 
     def may_use(self, tool: str) -> bool:
-        """Whether the lists of tools leave it this one. All MCP tools count as one."""
+        """Return whether the sub-agent has this tool. All MCP tools count as one."""
         is_mcp = tool.startswith("mcp__")
         denied = [name.partition("(")[0] for name in self.names_in("disallowedTools")]
         if ("mcp__*" if is_mcp else tool) in denied:
@@ -71,7 +71,7 @@ class Definition(ConfigFile):
 
     @property
     def is_generated(self) -> bool:
-        """Whether `budget subagent` or `abby build` wrote it."""
+        """True for a file that `budget subagent` or `abby build` wrote."""
         return self.prompt.rpartition("\n")[2].startswith("<!-- abbyfile: ")
 
     @property
@@ -81,7 +81,7 @@ class Definition(ConfigFile):
 
     @cached_property
     def return_fields(self) -> list[tuple[str, str]]:
-        """The name and description of each valid one."""
+        """The name and description of each valid field of the return contract."""
         document, fields = self.document, {}
         for index, field in enumerate(document.value.get(CONTRACT, {}).get("fields", ())):
             if "name" in field and (CONTRACT, "fields", index, "name") not in document.invalid:
@@ -102,15 +102,12 @@ def tool_in(name: str) -> str | None:
 
 
 def written_limits(layer: Layer) -> Layer:
-    """The written values, by name in lower case, since a tool's may be in any.
-
-    A 0 is not written.
-    """
+    """Return the values other than 0. Names are in lower case, since tools match in any case."""
     return {name.lower(): setting for name, setting in layer.items() if setting.value}
 
 
 def limits_for(written: Layer, tool: str) -> dict[str, Setting]:
-    """Those of the `written_limits` that apply to a tool, by field."""
+    """Select from `written_limits` the values that apply to a tool, by field."""
     prefixes = [f"{BUDGET}.", *(f"{PER_TOOL}{key}." for key in keys_for(tool))]
     return stack(
         *(

@@ -8,7 +8,11 @@ from budgetlint.core.lazy import Lazy
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.agents.frontmatter import simple_fields
-from budgetlint.runtimes.claude_code.agents.location import home_of, link_targets, plugin_with_agent
+from budgetlint.runtimes.claude_code.agents.location import (
+    claude_folder_of,
+    link_targets,
+    plugin_with_agent,
+)
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 
 _OPENS_FRONTMATTER = re.compile(r"\ufeff?\s*---[ \t]*[\r\n]")
@@ -27,7 +31,7 @@ ${5:Say what the sub-agent does, and how.}
 
 
 def _is_subagent(source: Source, workspace: Workspace, named: bool) -> bool:
-    """Whether the file has frontmatter and is among sub-agents. Other Markdown is documentation."""
+    """Return whether the file has frontmatter, and is in a folder of sub-agents."""
     has_frontmatter = source.is_binary or bool(_OPENS_FRONTMATTER.match(source.text))
     return has_frontmatter and _is_among_agents(source.path, workspace)
 
@@ -48,14 +52,14 @@ def has_agent(name: str, folder: Path, workspace: Workspace) -> bool:
 def _is_among_agents(path: Path, workspace: Workspace) -> bool:
     if not path.name.endswith(".md"):
         return False
-    if home_of(path, "agents", workspace) or plugin_with_agent(path, workspace):
+    if claude_folder_of(path, "agents", workspace) or plugin_with_agent(path, workspace):
         return True
     linked = link_targets(path, "agents", workspace)
     return bool(linked) and not linked.isdisjoint([path, *path.parents])
 
 
 def _is_plainly_valid(source: Source) -> bool:
-    """Whether it is valid at a glance, as most are, so that no parser or schema has to load."""
+    """Return whether the frontmatter is so simple that it needs no parser and no schema."""
     fields = simple_fields(source.text)
     if not fields or not fields.keys() <= _FREE_TEXT_KEYS or "mcp__*" in fields.get("tools", ""):
         return False

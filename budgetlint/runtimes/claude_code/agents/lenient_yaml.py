@@ -85,7 +85,7 @@ def _loose_values(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
 
 
 def _prevents_repair(value: str, has_crlf: bool) -> bool:
-    """Whether quotes would break a `|` text or, with CRLF, change what YAML makes of the value."""
+    """Return whether quotes would break a `|` text or, with CRLF, change a valid value."""
     if has_crlf:
         return bool(_HAS_MEANING.search(value)) or (value[0] == "{" and _is_collection(value))
     return bool(_BLOCK_MARK.fullmatch(value))

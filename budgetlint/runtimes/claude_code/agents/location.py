@@ -1,4 +1,4 @@
-"""From a checked file to the project or the plugin that it belongs to."""
+"""Finds the project or the plugin that a checked file belongs to."""
 
 import os
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from budgetlint.runtimes.claude_code.plugins import (
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 
 
-def home_of(path: Path, subfolder: str, workspace: Workspace) -> Path | None:
+def claude_folder_of(path: Path, subfolder: str, workspace: Workspace) -> Path | None:
     """The `.claude` folder, or CLAUDE_CONFIG_DIR, in whose `subfolder` the file is at any depth."""
     above, is_inside, _ = str(path).rpartition(os.path.join(os.sep, ".claude", subfolder, ""))
     if is_inside:
@@ -23,7 +23,7 @@ def home_of(path: Path, subfolder: str, workspace: Workspace) -> Path | None:
 
 
 def link_targets(path: Path, subfolder: str, workspace: Workspace) -> frozenset[Path]:
-    """Where the nearest `.claude/SUBFOLDER` above a file, and its entries, lead by links.
+    """Return the targets of the links at and in the nearest `.claude/SUBFOLDER` above a file.
 
     A walk does not follow a link to a folder, so it meets those files only there.
     """
@@ -46,7 +46,7 @@ def _with_claude_folder(workspace: Workspace, folder: Path) -> Path | None:
 
 
 def project_of(path: Path, workspace: Workspace) -> Path:
-    """Where a session would start that uses this sub-agent, skill or memory."""
+    """Return the project whose sessions use this sub-agent, skill or memory."""
     above, is_inside, _ = str(path).rpartition(os.path.join(os.sep, ".claude", ""))
     if is_inside:
         return Path(above or os.sep)

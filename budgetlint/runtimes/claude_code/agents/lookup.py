@@ -32,7 +32,7 @@ def find_agent(
 
 
 def agents_called(typed: str, project: str, files: WorkspaceFiles) -> dict[str, str]:
-    """The paths, by type, of what a user may mean. A plugin's name can be left out."""
+    """Return the path of each sub-agent that a name can mean, with or without its plugin."""
     if found := find_agent(typed, project, files):
         return {typed: found[0]}
     agents = plugin_agents(reachable_plugins(project, files), files)
@@ -44,7 +44,7 @@ def own_agents(
 ) -> Iterator[tuple[str, str, str]]:
     """Type, path and text of the project's and the user's sub-agents, the strongest first.
 
-    For speed, a file named after the `sought` type comes first, and those that lack it not at all.
+    For speed, it starts with a file named `sought`, and skips files that lack that text.
     """
     own_file = f"{os.sep}{sought}.md"
     folders = [os.path.join(folder, ".claude") for folder in files.project_folders(project)]
@@ -67,7 +67,7 @@ def plugin_agents(
 
 
 def reachable_plugins(project: str, files: WorkspaceFiles) -> Iterator[Plugin]:
-    """The installed ones, then the project's own, which its author loads with `--plugin-dir`."""
+    """Yield the installed plugins, then the project's own, which `--plugin-dir` can load."""
     yield from (plugin for _, plugin in installed_plugins(project, files))
     for folder in files.project_folders(project):
         yield from plugins_declared_in(folder, files)

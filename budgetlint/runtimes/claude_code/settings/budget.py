@@ -34,14 +34,13 @@ from budgetlint.runtimes.claude_code.places import (
 )
 from budgetlint.runtimes.claude_code.settings import values
 from budgetlint.runtimes.claude_code.settings.file import MANAGED, SCHEMA, SettingsFile
-from budgetlint.runtimes.claude_code.settings.limit_rules import check_limits
-from budgetlint.runtimes.claude_code.settings.native_rules import (
+from budgetlint.runtimes.claude_code.settings.native_checks import (
     check_ignored_variables,
     check_native,
     check_read_back,
 )
 from budgetlint.runtimes.claude_code.settings.precedence import with_conflicts
-from budgetlint.runtimes.claude_code.settings.tool_limits import limits_of, split_name
+from budgetlint.runtimes.claude_code.settings.tool_limits import check_limits, limits_of, split_name
 from budgetlint.runtimes.claude_code.tools import BUILT_IN, SETTING, family_of, key_of
 
 _TOOLS = "`bash`, `powershell`, `read`, `grep`, `glob`, `mcp__SERVER__TOOL` and `mcp__SERVER__*`"
@@ -193,7 +192,7 @@ def _parse_value(name: str, field: Field, text: str) -> object:
 
 
 def _report(budget: ClaudeCodeBudget, edit: SavedEdit) -> Change:
-    """Also warn of what keeps the hook from applying a tool's new limit."""
+    """Report a saved edit, with a warning if Claude Code or the hook will not apply it."""
     change, tool = budget.report_edit(edit), budget.tool_of(edit.name)
     scope = budget.selection.scope or budget.loaded.default_scope
     ignored = check_ignored_variables(SettingsFile(edit.document.source, scope))
@@ -255,7 +254,7 @@ def checked_budget(
 
 
 def _is_current(budget: ClaudeCodeBudget) -> bool:
-    """Whether the budget's files still have the text that it read."""
+    """Return whether the budget's files still have the text that it read."""
     read = budget.workspace.read
     try:
         return all(

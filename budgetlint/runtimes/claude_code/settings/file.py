@@ -33,7 +33,7 @@ _OUR_NAMES = re.compile(
 
 
 def names_a_budget(source: Source) -> bool:
-    """Whether a text, which need not parse, mentions a setting of ours or cannot be read."""
+    """Return whether a text names a setting that bounds context, or cannot be read."""
     return source.is_binary or bool(_OUR_NAMES.search(source.text))
 
 
@@ -66,7 +66,10 @@ class SettingsFile(ConfigFile):
         document = self.document
         if document.root is None:
             return document.findings
-        own = {document.value_span(slot): self._own_findings(slot) for slot in self._own_slots()}
+        own = {
+            document.value_span(slot): self._better_findings(slot)
+            for slot in self._slots_to_explain()
+        }
         found = [each for each in key_findings(document) if each.span not in own]
         found += (each for findings in own.values() for each in findings)
         if self.is_readable:
@@ -98,19 +101,19 @@ class SettingsFile(ConfigFile):
         }
 
     def ignored_variables(self) -> Iterator[Slot]:
-        """Those that Claude Code does not take from a file of this scope."""
+        """Yield the variables that Claude Code does not take from a file of this scope."""
         return (slot for slot in self.document.slots.values() if self._ignores(slot.field))
 
     def _ignores(self, field: Field) -> bool:
         return "x-not-in-project" in field.schema and self.scope in ("project", "local")
 
     def valid_slots(self) -> Iterator[tuple[str, Slot]]:
-        """The place of each value in `layer`, by its dotted name."""
+        """Yield the dotted name and the slot of each value in `layer`."""
         named = ((dotted(path), slot) for path, slot in self.document.slots.items())
         return ((name, slot) for name, slot in named if name in self.layer)
 
     def fault_for(self, tool: str) -> Finding | None:
-        """What, in this file, leaves it unclear which limit the tool should have."""
+        """Return this file's first fault that makes the tool's limit unclear."""
         if not self.is_readable:
             return self.findings[0]
         spans = [
@@ -124,8 +127,8 @@ class SettingsFile(ConfigFile):
     def _is_faulty(self, slot: Slot) -> bool:
         return slot.value is MISMATCH or slot.path in self.document.invalid
 
-    def _own_slots(self) -> Iterator[Slot]:
-        """The values on which we can say more than the schema does, or must say less."""
+    def _slots_to_explain(self) -> Iterator[Slot]:
+        """Yield the values whose findings replace those of the schema."""
         for path, slot in self.document.slots.items():
             if path in ((), ("env",)):
                 is_own = slot.value is MISMATCH
@@ -135,7 +138,7 @@ class SettingsFile(ConfigFile):
             if is_own:
                 yield slot
 
-    def _own_findings(self, slot: Slot) -> Iterator[Finding]:
+    def _better_findings(self, slot: Slot) -> Iterator[Finding]:
         node, span = slot.entry.value, self.document.value_span(slot)
         if slot.path in ((), ("env",)):
             # The value is not quoted, since it may hold a secret.

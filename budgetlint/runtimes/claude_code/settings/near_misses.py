@@ -25,7 +25,7 @@ _GUESSED_PERCENTAGE = re.compile(r"auto_?compact(_(pct|percent(age)?|threshold|o
 
 
 def key_findings(document: Document) -> list[Finding]:
-    """The faults that any file of mixed settings can have, and the looser near misses."""
+    """Return the faults against the schema, and the keys that are close to a known one."""
     unknown = sorted(document.unknown_keys, key=lambda key: key.entry.start)
     notes = [key.entry for key in unknown if _is_comment(key)]
     starts = [entry.start for entry in notes]
@@ -37,7 +37,7 @@ def key_findings(document: Document) -> list[Finding]:
     found = mixed_file_findings(document)
     reported = {finding.span.start for finding in found}
     unreported = [key for key in unknown if key.entry.start not in reported]
-    found += _loose_misses(document, unreported)
+    found += _near_misses(document, unreported)
     return [finding for finding in found if not is_in_note(finding)]
 
 
@@ -45,7 +45,7 @@ def _is_comment(key: UnknownKey) -> bool:
     return bool(_COMMENT.match(key.entry.name)) and not key.field.closed
 
 
-def _loose_misses(document: Document, keys: list[UnknownKey]) -> Iterator[Finding]:
+def _near_misses(document: Document, keys: list[UnknownKey]) -> Iterator[Finding]:
     renamed: set[KeyPath] = set()
     for key in keys:
         entry = key.entry
@@ -70,7 +70,7 @@ def _loose_misses(document: Document, keys: list[UnknownKey]) -> Iterator[Findin
 
 
 def _meant_path(name: str, schema: Field) -> tuple[str, ...] | None:
-    """Our setting that has the same words, apart from a prefix, their order or one slip."""
+    """Find the setting with the same words, ignoring a prefix, their order and one typo."""
     paths, stem = _paths_by_stem(schema), _stem(name)
     reordered = (known for known in paths if sorted(known.split("_")) == sorted(stem.split("_")))
     known = intended(stem, paths) or next(reordered, None)
@@ -78,7 +78,7 @@ def _meant_path(name: str, schema: Field) -> tuple[str, ...] | None:
 
 
 def _advice_on(name: str, schema: Field) -> str | None:
-    """What to do about a guessed name, or a dead one that is spelt another way."""
+    """Return the remedy for a guessed name, or for a misspelt name that is no longer read."""
     stem = _stem(name)
     if _GUESSED_PERCENTAGE.fullmatch(stem):
         return f"For a percentage, set `{_PERCENTAGE}` under `env`"
@@ -94,7 +94,7 @@ def _remedies_by_stem(schema: Field) -> dict[str, str]:
 
 @cache
 def _paths_by_stem(schema: Field) -> dict[str, tuple[str, ...]]:
-    """Our settings by their bare words. Where a variable and a key share them, the variable."""
+    """Index the settings by `_stem`. If a variable and a key have one stem, the variable wins."""
     ours = (path for path, field in schema.walk() if "x-distinctive" in field.schema)
     return {_stem(path[-1]): path for path in ours}
 

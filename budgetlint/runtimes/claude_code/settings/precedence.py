@@ -1,4 +1,4 @@
-"""How Claude Code's own settings bear on one another: which beats which, and which caps which."""
+"""Finds the settings of Claude Code that another setting overrides or lowers."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple

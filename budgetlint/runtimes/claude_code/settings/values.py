@@ -1,4 +1,4 @@
-"""What Claude Code makes of a value: the number in a variable's text, and its clamps."""
+"""Converts written values into those that Claude Code uses, and says what is wrong with them."""
 
 import json
 import re
@@ -28,17 +28,18 @@ _LOOSE_NUMBER = re.compile(
 _COUNTS_CHARACTERS = re.compile("char|length", re.I)
 """In a setting's name. The other sizes count tokens."""
 _GROUP_MARK = re.compile(r"(?<=[0-9])[,_](?=[0-9]{3}(?![0-9]))")
+_DOTTED_THOUSANDS = re.compile(r"[0-9]{1,3}\.[0-9]{3}")
 _SCALES = {"": 1, "k": 1_000, "m": 1_000_000}
 
 
 @cache
-def held_field(field: Field) -> Field:
-    """The schema of what a variable's text holds. Any other field is its own."""
+def variable_schema(field: Field) -> Field:
+    """Return the schema of the value in a variable's text. For a key, return its own field."""
     return Field(field.schema["x-holds"]) if "x-holds" in field.schema else field
 
 
 def as_read(setting: Setting) -> Setting:
-    """The value that Claude Code goes by, with a note where that is not the one written."""
+    """Return the setting with the value that Claude Code uses, and a note if that differs."""
     field, written, note = setting.field, setting.value, ""
     value = written
     if "x-holds" in field.schema and written is not None:
@@ -51,9 +52,9 @@ def as_read(setting: Setting) -> Setting:
             )
         if variable_problem(field, written):
             note = f"read from {quote(written)}"
-    if (held := clamped(field, value)) != value:
+    if (in_range := clamped(field, value)) != value:
         note = f"clamped from {written}"
-    return setting._replace(value=held, note=note)
+    return setting._replace(value=in_range, note=note)
 
 
 def variable_text(value: object) -> str:
@@ -77,67 +78,69 @@ def clamped(field: Field, value: object) -> object:
 
 def read_variable(field: Field, text: str) -> object:
     """Return the value that Claude Code takes from a variable's text. None means its default."""
-    held, bare = held_field(field), text.strip().lower()
-    if held.type == "boolean":
-        return _SWITCHES.get(bare)
-    if held.type == "string":
-        word = shown(_SWITCHES.get(bare, bare))
+    inner, cleaned = variable_schema(field), text.strip().lower()
+    if inner.type == "boolean":
+        return _SWITCHES.get(cleaned)
+    if inner.type == "string":
+        word = shown(_SWITCHES.get(cleaned, cleaned))
         if word.startswith("auto:"):
             percent = read_number(word.removeprefix("auto:"))
             return "auto" if percent is None else f"auto:{max(0, min(percent, 100))}"
-        return None if any(faults(held, word)) else word
+        return None if any(faults(inner, word)) else word
     number = read_number(text, field.schema.get("x-number-form", "usual"))
-    if number is not None and 0 < number <= held.schema.get("maximum", number):
+    if number is not None and 0 < number <= inner.schema.get("maximum", number):
         return number
-    can_be_off = held.schema["minimum"] == 0
+    can_be_off = inner.schema["minimum"] == 0
     return 0 if can_be_off and text else None
 
 
 def variable_problem(field: Field, text: str) -> str | None:
-    """What is wrong with the text, as the end of a sentence that starts with the name.
+    """Return the text's problem, as the end of a sentence that starts with the variable's name.
 
-    There is nothing wrong with a text that Claude Code reads as it is meant.
+    A text that Claude Code reads as it is meant has none.
     """
-    held, bare = held_field(field), text.strip().lower()
-    if held.type == "boolean":
-        is_known = bare in _SWITCHES
+    inner, cleaned = variable_schema(field), text.strip().lower()
+    if inner.type == "boolean":
+        is_known = cleaned in _SWITCHES
         return None if is_known else f"must be `1`, `true`, `0` or `false`, not {quote(text)}"
-    value: object = shown(_SWITCHES.get(bare, bare))
-    if held.type != "string":
+    value: object = shown(_SWITCHES.get(cleaned, cleaned))
+    if inner.type != "string":
         form = field.schema.get("x-number-form", "usual")
         value = read_number(text, form)
-        meant = _number_meant(bare)
+        meant = _number_meant(inner, cleaned)
         if value is None or value not in (read_number(text, "plain"), meant and float(meant)):
             in_digits = " in plain digits" if form in ("digits", "plain") else ""
-            return f"must be {expected(held)}{in_digits}, not {quote(text)}"
-    return next((fault.problem for fault in faults(held, value)), None)
+            return f"must be {expected(inner)}{in_digits}, not {quote(text)}"
+    return next((fault.problem for fault in faults(inner, value)), None)
 
 
-def _number_meant(bare: str) -> Decimal | None:
-    loose = _LOOSE_NUMBER.fullmatch(_GROUP_MARK.sub("", bare))
+def _number_meant(field: Field, cleaned: str) -> Decimal | None:
+    if field.type == "integer" and _DOTTED_THOUSANDS.fullmatch(cleaned):
+        return None  # `50.000` is 50000 in many languages
+    loose = _LOOSE_NUMBER.fullmatch(_GROUP_MARK.sub("", cleaned))
     return Decimal(loose["number"]) * _SCALES[loose["unit"]] if loose else None
 
 
 def meant_value(name: str, field: Field, text: str) -> object:
-    """What to store for a text such as `200k` or `80%`. None where the intent is not clear."""
-    held, bare = held_field(field), text.strip().lower()
-    number = _number_meant(bare)
-    if number is None or held.type not in ("integer", "number"):
+    """Return the value to store for a text such as `200k` or `80%`, or None if it is unclear."""
+    inner, cleaned = variable_schema(field), text.strip().lower()
+    number = _number_meant(inner, cleaned)
+    if number is None or inner.type not in ("integer", "number"):
         return None
     other_unit = "tokens" if _COUNTS_CHARACTERS.search(name) else ("b", "chars", "characters")
-    if bare.endswith(other_unit):
+    if cleaned.endswith(other_unit):
         return None
-    is_percentage, most = bare.endswith("%"), held.schema.get("maximum")
+    is_percentage, most = cleaned.endswith("%"), inner.schema.get("maximum")
     if is_percentage and most not in (1, 100):
         return None
     if most == 100 and number < 1 and not is_percentage:
         number *= 100
     elif most == 1 and is_percentage:
         number /= 100
-    value = _typed(held, number)
-    if value is None or any(faults(held, value)):
+    value = _typed(inner, number)
+    if value is None or any(faults(inner, value)):
         return None
-    return value if held is field else shown(value)
+    return value if inner is field else shown(value)
 
 
 def parse_typed(name: str, field: Field, text: str) -> object:
@@ -149,7 +152,7 @@ def parse_typed(name: str, field: Field, text: str) -> object:
         meant = meant_value(name, field, text)
         return parse_argument(name, field, text if meant is None else shown(meant))
     problem, meant = variable_problem(field, text), meant_value(name, field, text)
-    is_fraction = "maximum" in held_field(field).schema  # refused, not taken for a percentage
+    is_fraction = "maximum" in variable_schema(field).schema  # refused, not taken for a percentage
     if problem and (meant is None or is_fraction):
         example = meant or field.schema["examples"][0]
         raise BudgetError(f"{quote(name)} {problem}. For example: `{example}`")

@@ -13,7 +13,7 @@ from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.agents.frontmatter import simple_fields
 from budgetlint.runtimes.claude_code.agents.location import (
-    home_of,
+    claude_folder_of,
     link_targets,
     plugin_with_skill,
     project_of,
@@ -40,7 +40,7 @@ ${2:Say how it is done.}
 
 def _is_skill(source: Source, workspace: Workspace, named: bool) -> bool:
     """Whether a SKILL.md is one of Claude Code's. Other programs keep theirs in other folders."""
-    home = home_of(source.path, "skills", workspace)
+    home = claude_folder_of(source.path, "skills", workspace)
     if home and source.path.parents[2] == home:
         return True
     if plugin_with_skill(source.path, workspace):
@@ -86,9 +86,11 @@ def _check_instructions(source: Source, context: Context) -> Iterable[Finding]:
 
 def _is_memory(path: Path, workspace: Workspace) -> bool:
     """Whether this MEMORY.md is Claude Code's. Other programs keep one too."""
-    if any(home_of(path, each, workspace) for each in ("agent-memory", "agent-memory-local")):
+    if any(
+        claude_folder_of(path, each, workspace) for each in ("agent-memory", "agent-memory-local")
+    ):
         return True
-    if path.parent.name == "memory" and home_of(path, "projects", workspace):
+    if path.parent.name == "memory" and claude_folder_of(path, "projects", workspace):
         return True
     from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
     from budgetlint.runtimes.claude_code.settings.budget import checked_budget

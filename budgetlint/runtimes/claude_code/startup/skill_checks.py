@@ -14,7 +14,11 @@ from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.agents import loading
 from budgetlint.runtimes.claude_code.agents.lenient_yaml import frontmatter_document
-from budgetlint.runtimes.claude_code.agents.location import home_of, plugin_with_skill, project_of
+from budgetlint.runtimes.claude_code.agents.location import (
+    claude_folder_of,
+    plugin_with_skill,
+    project_of,
+)
 from budgetlint.runtimes.claude_code.startup.limits import DESCRIPTION_CAP, lowest_description_cap
 from budgetlint.runtimes.claude_code.startup.session import SessionSettings
 from budgetlint.runtimes.claude_code.startup.skills import Skill
@@ -25,7 +29,7 @@ def skill_documents(source: Source) -> list[Document]:
 
 
 def check_skill(source: Source, workspace: Workspace) -> Iterator[Finding]:
-    is_own = home_of(source.path, "skills", workspace)
+    is_own = claude_folder_of(source.path, "skills", workspace)
     in_plugin = not is_own and plugin_with_skill(source.path, workspace) is not None
     skill = Skill(source.path.parent.name, source, in_plugin=in_plugin)
     [document] = skill_documents(source)

@@ -66,6 +66,7 @@ def test_a_fault_whose_intent_is_clear_is_fixed(settings, rule, fixed):
         ({"autoCompactEnabled": "no"}, "invalid-type", "ignores the whole file"),
         ({"permissions": {"deny": "Bash"}}, "invalid-type", "ignores the whole file"),
         ({"promptCacheTtl": "2h"}, "invalid-value", "ignores this key"),
+        (env(**{MCP: "50.000"}), "invalid-value", "uses 50. For example"),
         (env(**{MCP: None}), "invalid-type", "uses its default"),
         (env(MAX_THINKING_TOKENS="lots"), "invalid-value", "uses 0"),
         ({"bashOutputMaxChars": 9000}, "failure-loses-end", "after byte 9,000"),

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 from budgetlint.core.config.document import Slot
 from budgetlint.core.config.layers import Layer
 from budgetlint.core.config.values import shown
-from budgetlint.core.findings import Finding, Rule
+from budgetlint.core.findings import Finding
 from budgetlint.core.rules import CLAMPED_VALUE, NO_EFFECT
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.claude_code import native
 from budgetlint.runtimes.claude_code.hook.handlers import SessionHooks
+from budgetlint.runtimes.claude_code.rules import FAILURE_LOSES_END
 from budgetlint.runtimes.claude_code.settings import values
 from budgetlint.runtimes.claude_code.settings.file import SettingsFile
 from budgetlint.runtimes.claude_code.settings.precedence import Conflict, conflicts
@@ -18,17 +19,6 @@ from budgetlint.runtimes.claude_code.settings.precedence import Conflict, confli
 if TYPE_CHECKING:
     from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
 
-FAILURE_LOSES_END = Rule(
-    "failure-loses-end",
-    "warning",
-    "A lowered limit makes a failing command lose its last lines",
-    "Claude Code reads only the first `bashOutputMaxChars` or `BASH_MAX_OUTPUT_LENGTH` bytes of a "
-    "command's output, 30,000 by default. If the command fails, the rest is neither saved nor "
-    "mentioned, and errors are mostly at the end. Our hook keeps the end of a failure, so the rule "
-    "is silent where the hook is installed.",
-    bad={".claude/settings.json": '{"bashOutputMaxChars": 8000}\n'},
-    good={".claude/settings.json": '{"bashOutputMaxChars": 30000}\n'},
-)
 _OTHER_REMEDIES = {
     "env.BASH_MAX_OUTPUT_LENGTH": (
         "To let the model see more, set `bashOutputMaxChars` in its place, to at most 128000"
@@ -77,10 +67,10 @@ def _check_clamp(file: SettingsFile, name: str, slot: Slot) -> Iterator[Finding]
         if values.variable_problem(slot.field, written):
             return
         written = values.read_variable(slot.field, written)
-    if (held := values.clamped(slot.field, written)) != written:
-        direction = "raises" if held == slot.field.schema["x-clamp"][0] else "lowers"
-        message = f"Claude Code {direction} {quote(slot.name)} from {written} to {held}"
-        remedy = f"Write {held} or {'more' if direction == 'raises' else 'less'}"
+    if (in_range := values.clamped(slot.field, written)) != written:
+        direction = "raises" if in_range == slot.field.schema["x-clamp"][0] else "lowers"
+        message = f"Claude Code {direction} {quote(slot.name)} from {written} to {in_range}"
+        remedy = f"Write {in_range} or {'more' if direction == 'raises' else 'less'}"
         span = file.document.value_span(slot)
         yield CLAMPED_VALUE.at(span, message, _OTHER_REMEDIES.get(name, remedy))
 
