@@ -2,6 +2,7 @@
 
 examples:
   budgetlint                          check every budget below this folder
+  budgetlint --init                   set up the check for this repository
   budgetlint --fix agents/            apply every safe fix
   budgetlint --write-baseline b.json  accept today's findings, and fail only on new ones
   budgetlint a.md --overrides c.yaml  check an agent together with a config.yaml
@@ -51,6 +52,11 @@ def build_parser() -> Parser:
     )
     fixing.add_argument("--diff", action="store_true", help="print the fixes, and change nothing")
     fixing.add_argument(
+        "--init",
+        action="store_true",
+        help="write options with today's start as the ceiling, and a baseline if needed",
+    )
+    fixing.add_argument(
         "--write-baseline", type=Path, metavar="FILE", help="record today's findings in this file"
     )
     fixing.add_argument(
@@ -97,6 +103,8 @@ def run(cache_key: object) -> int:
     args = parser.parse_intermixed_args(list(map(_as_path_if_file, sys.argv[1:])))
     if args.explain is not None or args.list_rules:
         return _describe_rules(args.explain)
+    if args.init:
+        return _init(args.paths)
     request, out = _request(args), sys.stdout
     inputs = None
     if args.stdin_filename or "-" in args.paths:
@@ -124,6 +132,16 @@ def run(cache_key: object) -> int:
     if inputs and args.format in (*_FOR_PEOPLE, "json"):  # the others look up the repository
         cache.store(cache_key, (notices, text, exit_code), inputs)
     return exit_code
+
+
+def _init(paths: list[str]) -> int:
+    from budgetlint.lint.init import set_up
+
+    folder, *others = map(absolute, paths or ["."])
+    if others or not folder.is_dir():
+        raise UsageError("--init takes one folder, or none for this one")
+    print(set_up(folder), end="")
+    return 0
 
 
 def _as_path_if_file(word: str) -> str:

@@ -333,7 +333,7 @@ class Budget(Generic[State]):
         for name, setting in self.resolved.items():
             if setting.origin == "local":
                 settings += [(name, each) for each in setting.shadows if each.origin != "local"][:1]
-        caps = [cap for name, each in settings if each.span and (cap := _output_cap(name, each))]
+        caps = [cap for name, each in settings if each.span and (cap := output_cap(name, each))]
         return [cap for cap in caps if "alone" in cap.setting.field.schema["x-output-cap"]] or caps
 
     # Fields as users type them, and edits
@@ -450,7 +450,8 @@ class Budget(Generic[State]):
         return [*(found.text for found in self.check(saved) if found.span == span), *broken]
 
 
-def _output_cap(name: str, setting: Setting) -> OutputCap | None:
+def output_cap(name: str, setting: Setting) -> OutputCap | None:
+    """Return how much output a value lets through, if its field limits tool output."""
     rule = setting.field.schema.get("x-output-cap")
     if rule is None or ("when" in rule and setting.value != rule["when"]):
         return None

@@ -128,10 +128,10 @@ OVER_POLICY = Rule(
     "over-policy",
     "error",
     "A budget breaks the team's policy",
-    "Ceilings hold for what the model can get, and a lifted limit is over any ceiling. In an "
-    "Abbyfile agent defaults count too, and so do head, tail and marker together. In other "
-    "runtimes only written values count. A suppression waives one breach; where a line has "
-    "several, name it, as in `ignore[over-policy:max-output-bytes]`.",
+    "A ceiling holds for what the model can get. Defaults count too, and a limit that is switched "
+    "off is over every ceiling. In an Abbyfile agent, head, tail and marker count together. A "
+    "suppression waives one breach; if a line has several, name one, as in "
+    "`ignore[over-policy:max-output-bytes]`.",
     bad=_POLICY | {"tester.md": _AGENT.format("")},
     good=_POLICY | {"tester.md": _AGENT.format("  context_budget: {max_output_bytes: 32768}\n")},
 )

@@ -14,7 +14,7 @@ from budgetlint.core.syntax.source import Source, display_path
 from budgetlint.core.syntax.tree import Collection, Node
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
-from budgetlint.lint.options import STARTUP_CEILING
+from budgetlint.lint.options import STARTUP_CEILING, SUBAGENT_CEILING
 from budgetlint.lint.secrets import masked_text
 
 VERSION = 2
@@ -211,7 +211,7 @@ class EntryMaker:
         return BaselineEntry(finding.span.source.path, rule, self.key_of(finding), about, amount)
 
     def key_of(self, finding: Finding) -> str:
-        if finding.subject == STARTUP_CEILING:
+        if finding.subject in (STARTUP_CEILING, SUBAGENT_CEILING):
             return ""  # it is about the whole file
         return self._file_of(finding).key_at(finding.span.start)
 

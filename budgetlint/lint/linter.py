@@ -116,10 +116,10 @@ class Linter:
         options = self._options(path)
         starts = self._starts_around(path, options, thorough=thorough)
         files = [file for start in starts for file in start.problems]
-        if STARTUP_CEILING in options.policy:
-            from budgetlint.lint.policy import starts_over_ceiling
+        if options.policy:
+            from budgetlint.lint.policy import files_with_breaches
 
-            files += filter(None, (each.blamed for each in starts_over_ceiling(starts, options)))
+            files += files_with_breaches(starts, options, self.workspace)
         return files
 
     def baseline_for(self, path: Path) -> Path | None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from budgetlint.core.config.document import Document
 
 STARTUP_CEILING = "max-startup-tokens"
+SUBAGENT_CEILING = "max-subagent-startup-tokens"
 
 
 class Options:
@@ -33,6 +34,9 @@ class Options:
                 refuse_bad_keep_lines(document)
         self.values = merged_options(documents)
         self.policy: dict[str, Any] = self.values.get("policy", {})
+        own = documents[0].slots.get(("policy",)) if documents else None
+        self.policy_offset = documents[0].source.line_start(own.entry.start) if own else 0
+        """Where the line starts on which the project's own file opens the policy."""
         baseline = self.values.get("baseline")
         self.baseline = absolute(self.folder / baseline) if baseline else None
         self._excluded = Patterns(lines) if (lines := self.values.get("exclude")) else None

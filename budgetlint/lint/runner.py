@@ -35,17 +35,23 @@ class _Part(NamedTuple):
 
 
 def check_paths(
-    paths: Iterable[Path], request: Request, *, parallel: bool = False, inputs: Inputs | None = None
+    paths: Iterable[Path],
+    request: Request,
+    *,
+    parallel: bool = False,
+    inputs: Inputs | None = None,
+    workspace: Workspace | None = None,
 ) -> Report:
     """Check files and folders. With `inputs` the cache is used, and all that is read is recorded.
 
     A clean file is skipped while it is unchanged, and so is everything else that any check read.
+    A `workspace` may hold unsaved texts, which other processes would not see.
     """
     roots = list(map(absolute, paths))
     if request.fixing == "write":
         given = [*roots, request.overrides.path] if request.overrides else roots
         request = request._replace(fixable_paths=list(_real_paths(given)))
-    checker = FileChecker(request)
+    checker = FileChecker(request, workspace)
     shared, key = checker.linter.workspace.inputs, ("clean files", roots, request)
     known: CleanFiles = (inputs and cache.load(key, shared)) or {}
     files = [
@@ -53,7 +59,7 @@ def check_paths(
         for path, found_by in _files(roots, checker)
         if not (found_by == "walk" and checker.skip_if_clean(path, known))
     ]
-    _check_files(files, checker, parallel=parallel)
+    _check_files(files, checker, parallel=parallel and not workspace)
     report = _finish(checker, roots)
     if inputs:
         for part in (shared, checker.walked):

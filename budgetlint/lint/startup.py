@@ -20,6 +20,7 @@ from budgetlint.lint.options import Options
 from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes, runtimes_starting_in
 
 if TYPE_CHECKING:
+    from budgetlint.core.budget import Budget
     from budgetlint.core.handshake import Handshake
 
 LOADED_FILE = FileType("loaded", patterns=(), comments=False)
@@ -33,6 +34,7 @@ class Start(NamedTuple):
     root: Path
     handshake: "Handshake"
     problems: dict[Path, list[Finding]]
+    budget: "Budget"
 
 
 def starts_around(
@@ -107,14 +109,15 @@ def _start(runtime: str, root: Path, workspace: Workspace) -> Start | None:
         return None  # only its agents have a start, and each is judged with its own file
     try:
         selection = Selection(root, runtime=runtime, needs_agent=False, starts_here=True)
-        handshake = handshake_of(open_budget(selection, workspace))
+        budget = open_budget(selection, workspace)
+        handshake = handshake_of(budget)
     except (BudgetError, OSError):
         return None  # a file that cannot be read is reported when its own turn comes
     problems: dict[Path, list[Finding]] = {}
     for problem in (*handshake.problems, *handshake.plugin_problems()):
         found = problem._replace(project=root, identity=(runtime, *problem.identity))
         problems.setdefault(problem.span.source.path, []).append(found)
-    return Start(runtime, root, handshake, problems)
+    return Start(runtime, root, handshake, problems, budget)
 
 
 def start_findings(source: Source, starts: list[Start]) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from budgetlint.core.errors import UsageError
 from budgetlint.core.handshake import Handshake, Unmeasured
 from budgetlint.core.rules import OVER_POLICY
 from budgetlint.core.secrets import mask_secrets
-from budgetlint.lint.options import Options, options_for
+from budgetlint.lint.options import STARTUP_CEILING, SUBAGENT_CEILING, Options, options_for
 from budgetlint.survey.changed_value import ChangedValue, Side
 from budgetlint.survey.inventory import Inventory
 from budgetlint.survey.looseness import is_looser
@@ -101,6 +101,9 @@ def policy_changes(old: Inventory, new: Inventory) -> Iterator[ChangedValue]:
                 continue
             for name, field in policy.properties.items():
                 was, now = (side.policy.get(name, field.default) for side in (before, after))
+                if name == SUBAGENT_CEILING and was != now:  # unset, it is the sessions' ceiling
+                    was = was or before.policy.get(STARTUP_CEILING)
+                    now = now or after.policy.get(STARTUP_CEILING)
                 if was != now:
                     sides = _policy_side(was), _policy_side(now)
                     looser = is_looser(field, was, now)

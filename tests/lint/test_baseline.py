@@ -220,3 +220,84 @@ def test_writing_it_again_keeps_its_line_ends(project):
     checked_out = (project / "b.json").read_bytes().replace(b"\n", b"\r\n")
     record({"b.json": checked_out})
     assert (project / "b.json").read_bytes() == checked_out
+
+
+def numbers(last):
+    return "".join(f"{number}\n" for number in range(last))
+
+
+CEILING = {"budgetlint.toml": OPTIONS + "policy.max-startup-tokens = 1000"}
+SETTINGS = ".claude/settings.json"
+
+
+def test_a_start_may_shrink_until_another_file_is_the_largest(project):
+    record(CEILING | {"CLAUDE.md": numbers(3000) + "@a.md", "a.md": numbers(2900)})
+    write(project, {"CLAUDE.md": numbers(1000) + "@a.md"})
+    result = run("budgetlint", "--strict")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert new_findings({"a.md": numbers(5500)}) == [("a.md", "over-policy")]
+
+
+def test_each_runtimes_start_has_its_own_amount(project):
+    files = {"AGENTS.md": numbers(3000), "CLAUDE.md": "@AGENTS.md", "opencode.json": "{}"}
+    record(CEILING | files)
+    assert len(entries_in(project)) == 2
+    grown = {"opencode.json": '{"instructions": ["more.md"]}', "more.md": "One more rule."}
+    assert new_findings(grown) == [("AGENTS.md", "over-policy")]
+
+
+def test_a_session_that_shrinks_does_not_expose_its_sub_agents(project):
+    subagent = {".claude/agents/a.md": "---\nname: a\ndescription: d\n---\n" + "word " * 500}
+    record(CEILING | subagent | {"CLAUDE.md": "word " * 3000})
+    assert new_findings({"CLAUDE.md": "word " * 500}) == []
+    assert run("budgetlint", "--baseline", "b.json").stdout.count("1 in the baseline") == 1
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "passes"), [(None, 20000, True), (90000, None, True), (20000, None, False)]
+)
+def test_a_limit_and_its_default_are_one_finding(before, after, passes, project):
+    def settings(limit):
+        return {SETTINGS: json.dumps({"bashOutputMaxChars": limit} if limit else {})}
+
+    record({"budgetlint.toml": OPTIONS + 'policy.max-output-bytes = "16KB"'} | settings(before))
+    assert ((SETTINGS, "over-policy") not in new_findings(settings(after))) == passes
+
+
+def first_version(*entries):
+    return {"b.json": json.dumps({"budgetlint-baseline": 1, "findings": entries})}
+
+
+def test_an_old_baseline_passes_until_the_start_grows_and_pruning_upgrades_it(project):
+    entry = {"path": "CLAUDE.md", "rule": "over-policy", "about": ["max-startup-tokens"]}
+    write(
+        project, CEILING | first_version(entry | {"amount": 2500}) | {"CLAUDE.md": "word " * 2000}
+    )
+    result = run("budgetlint", "--strict")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert new_findings({"CLAUDE.md": "word " * 2100}) == [("CLAUDE.md", "over-policy")]
+    assert new_findings({"CLAUDE.md": "word " * 2000}) == []
+    assert run("budgetlint", "--prune-baseline").returncode == 0
+    assert [entry["about"] for entry in entries_in(project)] == [
+        ["max-startup-tokens", "claude-code"]
+    ]
+    assert new_findings({}) == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"CLAUDE.md": numbers(1000)},  # under the ceiling at 4 bytes a token
+        {"AGENTS.md": numbers(9000)},
+        {"opencode.json": "{}", "budgetlint.toml": OPTIONS + "policy.max-output-lines = 9"},
+    ],
+)
+def test_an_old_baseline_hides_what_its_release_missed_and_says_so(files, project):
+    write(project, CEILING | files | first_version())
+    result = run("budgetlint", "--strict")
+    assert result.returncode == 0
+    assert "`--prune-baseline` upgrades it" in result.stderr
+    assert run("budgetlint", "--prune-baseline").returncode == 0
+    assert entries_in(project)
+    result = run("budgetlint", "--strict")
+    assert (result.returncode, result.stderr) == (0, "")

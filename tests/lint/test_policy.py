@@ -9,7 +9,8 @@ from tests.support import agent, run, write
 
 def breaches(policy, files):
     write(".", {"budgetlint.toml": f"[policy]\n{policy}"} | files)
-    return [found for found in budgetlint.lint_paths(".") if found.rule == "over-policy"]
+    found = budgetlint.lint_paths(".")
+    return [each for each in found if (each.rule, each.severity) == ("over-policy", "error")]
 
 
 @pytest.mark.parametrize(
@@ -56,17 +57,56 @@ BYTES, LINES = "max-output-bytes = 8000", "max-output-lines = 100"
     ],
 )
 def test_a_ceiling_holds_in_each_runtimes_own_unit(policy, name, template, highest, project):
-    assert breaches(policy, {name: template.replace("@", str(highest))}) == []
-    (found,) = breaches(policy, {name: template.replace("@", str(highest + 1))})
+    def written(value):
+        found = breaches(policy, {name: template.replace("@", str(value))})
+        return [each for each in found if "default" not in each.message]
+
+    assert written(highest) == []
+    (found,) = written(highest + 1)
     assert (found.path, found.remedy) == (name, f"Set it to {highest} or less")
 
 
-def test_defaults_and_the_users_own_files_are_not_judged(project, home, monkeypatch):
-    write(home, {CLAUDE: '{"bashOutputMaxChars": 99000}', ".claude/CLAUDE.md": "word " * 999})
-    monkeypatch.setenv("BASH_MAX_OUTPUT_LENGTH", "99000")
-    files = {CLAUDE: "{}", CODEX: "", "opencode.json": "{}", "CLAUDE.md": "Hello"}
-    policy = "max-output-bytes = 1\nmax-output-lines = 1\nmax-startup-tokens = 100"
-    assert breaches(policy, files) == []
+def test_the_users_own_files_are_not_judged(project, home, monkeypatch):
+    write(home, {CLAUDE: '{"bashOutputMaxChars": 128000}', ".claude/CLAUDE.md": "word " * 999})
+    monkeypatch.setenv("MAX_MCP_OUTPUT_TOKENS", "99000")
+    policy = "max-output-bytes = 100_000\nmax-startup-tokens = 100"
+    assert breaches(policy, {CLAUDE: "{}", "CLAUDE.md": "Hello"}) == []
+
+
+OTHER_CLAUDE_LIMITS = {
+    "env": {"MAX_MCP_OUTPUT_TOKENS": "2000", "CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS": "2000"}
+}
+
+
+@pytest.mark.parametrize(
+    ("policy", "files", "path", "said"),
+    [
+        (BYTES, {CLAUDE: json.dumps(OTHER_CLAUDE_LIMITS)}, CLAUDE, "get 30,000 bytes"),
+        (BYTES, {CODEX: ""}, CODEX, "get 40,000 bytes"),
+        (BYTES, {"GEMINI.md": "Hello"}, "budgetlint.toml", "get 40,000 bytes"),
+        (BYTES, {"opencode.json": "{}"}, "opencode.json", "get 51,200 bytes"),
+        (LINES, {"opencode.json": "{}", CODEX: ""}, "opencode.json", "get 2,000 lines"),
+    ],
+)
+def test_a_default_is_judged_in_each_runtime_that_is_used(policy, files, path, said, project):
+    (found,) = breaches(policy, files)
+    assert found.path == path
+    assert "default" in found.message
+    assert said in found.message
+
+
+@pytest.mark.parametrize(
+    ("limit", "is_over"),
+    [
+        ({"bashOutputMaxChars": 8000}, False),
+        ({"toolOutputLimits": {"bash": {"maxBytes": 8000}}}, True),  # no hook applies it
+        ({"env": {"BASH_MAX_OUTPUT_LENGTH": "8000"}}, False),
+        ({"env": {"BASH_MAX_OUTPUT_LENGTH": "20000"}}, True),
+    ],
+)
+def test_a_default_gives_way_to_any_limit_that_is_in_effect(limit, is_over, project):
+    settings = limit | {"env": OTHER_CLAUDE_LIMITS["env"] | limit.get("env", {})}
+    assert bool(breaches(BYTES, {CLAUDE: json.dumps(settings)})) == is_over
 
 
 @pytest.mark.parametrize("size", ['"16KB"', '"16 kib"', '"16384"', "16_384"])
@@ -80,6 +120,13 @@ def test_a_ceiling_may_be_a_size(size, project):
 def test_a_ceiling_that_is_no_size_is_refused(size, project):
     with pytest.raises(budgetlint.BudgetError, match=r"toml:2: `max-output-bytes` must be"):
         breaches(f"max-output-bytes = {size}", {"opencode.json": "{}"})
+
+
+def test_an_omnicore_default_counts_unless_the_other_threshold_is_set(project):
+    config = 'agent_config = {{"tool_offload": {{"{}": 200}}}}'.format
+    assert breaches("max-output-bytes = 1000", {"a.py": config("threshold_tokens")}) == []
+    found = breaches("max-output-bytes = 1000", {"a.py": config("max_preview_tokens")})
+    assert ["get 2,000 bytes" in each.message for each in found] == [True, True]
 
 
 def test_each_config_in_a_file_is_judged_and_a_lifted_limit_is_a_breach(project):
@@ -123,6 +170,26 @@ def test_too_much_at_the_start_is_reported_once_on_the_largest_file(files, blame
     assert breaches("max-startup-tokens = 5000", files) == []
 
 
+SUBAGENT = {".claude/agents/a.md": f"---\nname: a\ndescription: d\n---\n{LONG}"}
+
+
+@pytest.mark.parametrize(
+    ("sessions", "subagents", "blamed"),
+    [(100, 5000, ["CLAUDE.md"]), (5000, 100, [*SUBAGENT]), (5000, 5000, [])],
+)
+def test_sessions_and_sub_agents_have_separate_ceilings(sessions, subagents, blamed, project):
+    policy = f"max-startup-tokens = {sessions}\nmax-subagent-startup-tokens = {subagents}"
+    assert [found.path for found in breaches(policy, SUBAGENT | {"CLAUDE.md": LONG})] == blamed
+
+
+def test_a_preloaded_skill_counts_against_its_agent(project):
+    files = {
+        ".claude/agents/a.md": "---\nname: a\ndescription: d\nskills: [s]\n---\nHi",
+        ".claude/skills/s/SKILL.md": f"---\ndescription: d\n---\n{LONG}",
+    }
+    assert [found.path for found in breaches("max-startup-tokens = 200", files)] == [*SUBAGENT]
+
+
 def test_the_start_is_judged_by_unsaved_text(project):
     assert breaches("max-startup-tokens = 450", {"CLAUDE.md": "Short"}) == []
     assert [found.rule for found in budgetlint.lint_text(LONG, "CLAUDE.md")] == ["over-policy"]
@@ -162,8 +229,9 @@ def test_an_agents_start_can_be_waived(project):
 
 def test_a_local_file_does_not_hide_what_teammates_get(project):
     local = {".claude/settings.local.json": '{"bashOutputMaxChars": 8000}'}
-    (found,) = breaches(BYTES, {CLAUDE: '{"bashOutputMaxChars": 9000}'} | local)
-    assert found.path == CLAUDE
+    for shared in ({"bashOutputMaxChars": 9000}, {}):
+        (found,) = breaches(BYTES, {CLAUDE: json.dumps(OTHER_CLAUDE_LIMITS | shared)} | local)
+        assert found.path == CLAUDE
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from budgetlint.core.config.document import Document
 from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding
+from budgetlint.core.instructions import near_marker
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.codex import places
@@ -30,4 +31,7 @@ def budget_of_config(source: Source, workspace: Workspace) -> CodexBudget | None
 def check_instructions(source: Source, context: Context) -> Iterable[Finding]:
     # One user's higher limit does not help the rest of the team.
     budget = SPEC.of_instructions(source, context.workspace.without_user_config)
-    return cut_findings(source, project_instructions(budget, source), budget.resolved)
+    found = cut_findings(source, project_instructions(budget, source), budget.resolved)
+    if near_marker([places.FOLDER])(source, context.workspace, False):
+        return found
+    return [each._replace(old_amount=0) for each in found]  # earlier releases skipped this file
