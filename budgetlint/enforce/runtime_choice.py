@@ -69,6 +69,16 @@ def choose_budget(selection: Selection, field: str | None = None) -> Budget:
     raise UsageError("no runtime has all of these fields and options. Give --runtime")
 
 
+def choose_among(names: Sequence[str], folder: Path, *, preferred: str) -> str:
+    """Return the one of these runtimes that the project uses. `preferred` wins, or fills in."""
+    workspace = Workspace()
+    used = [name for name in names if _is_marked(runtimes()[name].markers, folder, workspace)]
+    if not used or preferred in used:
+        return preferred
+    _only([Selection(folder, runtime=name) for name in used], "this project has files for")
+    return used[0]
+
+
 def _suggestion_for(typed: str) -> str:
     names = [name for runtime in runtimes() for name in defaults_of(runtime).settings()]
     guess = intended(typed, names) or intended(typed, (name.split(".")[-1] for name in names))

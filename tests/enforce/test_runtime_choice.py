@@ -94,3 +94,17 @@ def test_max_is_the_same_cut_in_run_and_in_preview(project):
     assert previewed == run("budget", "run", "--max", "2KB", "--", "cat", "log").stdout
     assert previewed == budgetlint.shape(LOG, max_bytes=2048).text
     assert "no such column" in previewed
+
+
+@pytest.mark.parametrize(
+    ("files", "printed"),
+    [
+        ({"GEMINI.md": ""}, ".gemini"),
+        ({"GEMINI.md": "", "CLAUDE.md": ""}, ".claude"),
+        ({}, ".claude"),
+        ({"GEMINI.md": "", "opencode.json": "{}"}, "--runtime `gemini` or `opencode`"),
+    ],
+)
+def test_the_hook_is_that_of_the_projects_runtime(project, budget, files, printed):
+    write(project, files)
+    assert printed in budget("hook uninstall")[1]

@@ -2,7 +2,7 @@
 
 examples:
   budget config get --show-origin
-  budget config set bashOutputMaxChars 10000
+  budget config set MAX_MCP_OUTPUT_TOKENS 10000
   budget config get head_lines --tool run_command
   budget config set context_budget.max_output_bytes 64KB
   budget config reset context_budget

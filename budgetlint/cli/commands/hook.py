@@ -49,8 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--runtime",
         choices=sorted([*HOOKED_RUNTIMES, "codex"]),
-        default=DEFAULT_RUNTIME,
-        help=f"whose hook (default: {DEFAULT_RUNTIME}). For codex, print what to use instead",
+        help=f"whose hook (default: the project's runtime, else {DEFAULT_RUNTIME}). "
+        "For codex, print what to use instead",
     )
 
 
@@ -60,9 +60,21 @@ def run(args: argparse.Namespace) -> int:
 
     from budgetlint.core.console import announce
 
+    runtime = args.runtime or _runtime_here(args)
     if args.action == "uninstall":
-        return announce(uninstall(os.getcwd(), args.scope, args.runtime))
-    return announce(install(os.getcwd(), args.scope, args.runtime, allow_read=args.allow_read))
+        return announce(uninstall(os.getcwd(), args.scope, runtime))
+    return announce(install(os.getcwd(), args.scope, runtime, allow_read=args.allow_read))
+
+
+def _runtime_here(args: argparse.Namespace) -> str:
+    """Return the project's runtime. Claude Code wins if the project or an option is for it."""
+    from pathlib import Path
+
+    from budgetlint.enforce.runtime_choice import choose_among
+
+    if args.allow_read or args.scope != "project":
+        return DEFAULT_RUNTIME
+    return choose_among(HOOKED_RUNTIMES, Path.cwd(), preferred=DEFAULT_RUNTIME)
 
 
 def answer_event() -> int:

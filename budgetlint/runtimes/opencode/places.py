@@ -21,10 +21,8 @@ def is_on(variable: str, workspace: Workspace) -> bool:
 
 def project_folders(folder: Path, workspace: Workspace) -> list[Path]:
     """From this folder up to the repository's root or, outside one, to the top of the disk."""
-    folders = [folder, *folder.parents]
-    if root := workspace.repository_of(folder):
-        return folders[: folders.index(root) + 1]
-    return [folder] if workspace.repository_only else folders
+    above = [] if workspace.repository_only else folder.parents
+    return workspace.repository_folders(folder) or [folder, *above]
 
 
 def user_folder(workspace: Workspace) -> Path | None:
