@@ -1,8 +1,8 @@
 """Focus on a log: its ends, and the evidence between them with the lines that explain it.
 
-Each line with a sign, and each end, is a seed with a value. A kept line passes most of its value
-on to the next one, more so within a block such as a traceback. The best line on offer is kept,
-again and again, until the room is full.
+Each line with a sign, each unusual line and each end is a seed with a value. A kept line passes
+most of its value on to the next one, more so within a block such as a traceback. The best line on
+offer is kept, again and again, until the room is full.
 """
 
 import heapq
@@ -154,48 +154,53 @@ class _Focus:
         """Keeps the line and offers its neighbours. False if it does not fit."""
         piece, message = offer.piece, signs.message_of(offer.piece.text)
         template, group = template_of(message), self._folded_group(message)
+        if group and not group.last.sign.is_error and offer.seed in VERDICTS:
+            group = None  # the warnings above a verdict may be the reason for it
         if group and not _is_worth_showing(offer, group):
             if offer.follows_fold:
                 return True
-        elif self._repeats_a_report(piece, template):
+        elif (copy := self._earlier_copy(piece)) and self._is_counted(copy, template):
             return True
-        else:
-            if not self._kept.add_rest_of(piece):
-                return False
-            if group and template not in self._templates:
-                self._kept.annotate(piece, repeat_note(group.count))
-            elif not group:
-                self._kept.bridge(piece, _SMALL_GAP)
-            self._templates[template] += 1
-            self._openings[_opening(message)] += 1
-            self._words.update(_WORD.findall(message))
-            if not piece.stop.starts_line and piece.start != piece.stop != self._reader.end:
-                rest = self._reader.after(piece.stop, self._reader.end.offset, self._longest)
-                share = context.rest_share(message)
-                self._offer(_Offer(offer.value * share, rest, DOWN, offer.seed))
+        elif not (copy and _adds_nothing(message, copy)) and not self._keep(offer, message, group):
+            return False
         for direction in (offer.direction,) if offer.direction else (DOWN, UP):
             self._follow(offer._replace(follows_fold=group is not None), direction)
         return True
 
-    def _repeats_a_report(self, piece: Piece, template: bytes) -> bool:
-        """Whether this line and the next ones are shown already, higher up, but for their numbers.
+    def _keep(self, offer: _Offer, message: bytes, folded: Group | None) -> bool:
+        piece, template = offer.piece, template_of(message)
+        if not self._kept.add_rest_of(piece):
+            return False
+        if folded and template not in self._templates:
+            self._kept.annotate(piece, repeat_note(folded.count))
+        elif not folded:
+            self._kept.bridge(piece, _SMALL_GAP)
+        self._templates[template] += 1
+        self._openings[_opening(message)] += 1
+        self._words.update(_WORD.findall(message))
+        if not piece.stop.starts_line and piece.start != piece.stop != self._reader.end:
+            rest = self._reader.after(piece.stop, self._reader.end.offset, self._longest)
+            self._offer(_Offer(offer.value * context.rest_share(message), rest, DOWN, offer.seed))
+        return True
 
-        If so, an error line that is shown there gets a note of how often it occurs.
-        """
+    def _earlier_copy(self, piece: Piece) -> Piece | None:
+        """A line that is shown higher up and, with the next ones, is the same but for numbers."""
         start = piece.start.offset
         passage = self._reader.output.read(start, start + 4 * _PASSAGE).translate(None, _VARYING)
         passage = passage[:_PASSAGE]
         if len(set(passage.split(b"\n")[:-1])) < _PASSAGE_LINES:
-            return False
-        shown = self._passages.setdefault(passage, piece)
-        if shown.start.offset >= start or not self._kept.shows(shown):
-            return False
+            return None
+        first = self._passages.setdefault(passage, piece)
+        return first if first.start.offset < start and self._kept.shows(first) else None
+
+    def _is_counted(self, copy: Piece, template: bytes) -> bool:
+        """Whether a report repeats so often that a count under its first copy stands for it."""
         group = self._evidence.groups.get(template)
         if not group or group.count < _COUNTED_FROM:
-            return signs.message_of(shown.text) == signs.message_of(piece.text)
+            return False
         if group.last.sign.is_error and not group.is_folded and template not in self._counted:
             self._counted.add(template)
-            self._kept.annotate(shown, repeat_note(group.count))
+            self._kept.annotate(copy, repeat_note(group.count))
         return True
 
     def _follow(self, offer: _Offer, direction: int) -> None:
@@ -242,6 +247,12 @@ def _is_worth_showing(offer: _Offer, group: Group) -> bool:
     """Whether to show a line of a folded group: its first, or one in another failure's block."""
     in_block = offer.direction != SEED and offer.seed not in VERDICTS and not offer.follows_fold
     return offer.piece.start.line == group.early[0].line or (in_block and group.count < _FLOOD)
+
+
+def _adds_nothing(message: bytes, copy: Piece) -> bool:
+    """Whether a line of a repeated report can be passed over. Each failure keeps its error."""
+    sign = signs.sign_of(message)
+    return message == signs.message_of(copy.text) and not (sign and sign.is_error)
 
 
 def _opening(message: bytes) -> bytes:

@@ -322,3 +322,16 @@ def test_a_report_that_repeats_is_shown_once_with_its_count(tmp_path):
     assert text.count("_ test_price[") == 1
     assert re.search(r"E +KeyError: 'currency'\n\[30 lines in all are like the one above\]", text)
     assert re.search(r"_ test_user _+\n[^[]*\['role'\][^[]*E +KeyError: 'role'", text)
+
+
+def test_two_failures_with_one_cause_each_keep_their_error_line():
+    frames = "".join(f"    at {name} ({name}.js:1:1)\n" for name in names(20))
+    log = "".join(f"{filler(500)}not ok 1 {test}\nTypeError: no cart\n{frames}" for test in "ab")
+    text = focus(log + filler(500), 4096).text
+    assert [f"not ok 1 {test}\nTypeError: no cart\n" in text for test in "ab"] == [True, True]
+    assert text.count(frames) == 1
+
+
+def test_warnings_above_a_verdict_are_shown_though_they_repeat():
+    warnings = "".join(f"cart.c:{n}: warning: line is too wide\n" for n in range(60))
+    assert warnings[-180:] in focus(f"{filler(900)}{warnings}exit code 1\n{filler(900)}", 4096).text
