@@ -6,7 +6,6 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import Literal
 
@@ -127,14 +126,14 @@ class _WithinRoom(Shaper):
         shaped = cutter.shape(output, save=saves_at_once)
         exceeded = list(shaped.exceeded)
         while self.max_bytes and (share := room.text_share(Output(shaped.data))) > 1:
-            cutter = replace(cutter, max_bytes=int(shaped.size / share * 0.9))
+            cutter = cutter.with_caps(int(shaped.size / share * 0.9), cutter.max_lines)
             shaped = cutter.shape(output, save=saves_at_once)
         if not (room.token_share and shaped.changed):
             return shaped
         if room.tokens_setting and room.token_share(Output(output.read(0, _COUNTED_BYTES))) > 1:
             exceeded.append(room.tokens_setting)
         shaped = cutter.shape(output, save=True) if save else shaped
-        return replace(shaped, exceeded=exceeded or shaped.exceeded)
+        return shaped._replace(exceeded=exceeded or shaped.exceeded)
 
 
 class _InRuntimesTerms(Shaper):
@@ -153,8 +152,8 @@ class _InRuntimesTerms(Shaper):
         assert self._own.strategies
         shaped, (saved, unsaved) = self._fit.shape(output, save=save), self._own.strategies
         strategy = saved if shaped.uri else unsaved
-        return replace(shaped, strategy=strategy) if shaped.changed else shaped
+        return shaped._replace(strategy=strategy) if shaped.changed else shaped
 
     def _pointer(self, saved: SavedOutput, fetch: Fetch) -> str:
         arguments = shlex.join(self._own.spill_arguments(saved))
-        return spill_pointer(replace(saved, id=arguments), fetch)
+        return spill_pointer(saved._replace(id=arguments), fetch)

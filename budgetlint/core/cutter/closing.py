@@ -1,7 +1,7 @@
 """The notices that end a cut: how much is hidden, which errors, and how to fetch more."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from budgetlint.core.cutter import notices
 from budgetlint.core.cutter.evidence import Evidence
@@ -18,8 +18,7 @@ _MOST_BYTES_FETCHED = 16 * 1024
 _MOST_LINES_FETCHED = 200
 
 
-@dataclass(frozen=True)
-class Losses:
+class Losses(NamedTuple):
     """What a cut hides."""
 
     lines: int
@@ -52,8 +51,7 @@ class Losses:
         return cls(_lines_touched(gaps) + blank, size, errors, numbers, fetch)
 
 
-@dataclass(frozen=True)
-class Closing:
+class Closing(NamedTuple):
     """Which notices a result ends with."""
 
     total_lines: int
@@ -65,11 +63,11 @@ class Closing:
     def shorter_forms(self) -> Iterator["Closing"]:
         """This one, then what is left as a small cap drives notices out. The pointer goes last."""
         yield self
-        yield replace(self, has_amount=False)
-        yield replace(self, has_amount=False, message="")
-        yield replace(self, has_amount=False, message="", has_errors=False)
-        yield replace(self, has_amount=False, message="", pointer=None)
-        yield replace(self, has_amount=False, message="", pointer=None, has_errors=False)
+        yield self._replace(has_amount=False)
+        yield self._replace(has_amount=False, message="")
+        yield self._replace(has_amount=False, message="", has_errors=False)
+        yield self._replace(has_amount=False, message="", pointer=None)
+        yield self._replace(has_amount=False, message="", pointer=None, has_errors=False)
 
     def text(self, losses: Losses, summary: str = "") -> bytes:
         """The closing notices.

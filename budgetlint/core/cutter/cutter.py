@@ -5,7 +5,7 @@ cut = Cutter(8192, focus=True, store=CacheStore()).shape(Output(log), save=True)
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from copy import copy
 from functools import partial
 
 from budgetlint.core.cutter import notices
@@ -26,44 +26,47 @@ from budgetlint.core.output.store import SavedOutput, Store, StoreError
 _LEAST_TEXT = 24  # bytes of the output itself, which outrank any notice
 
 
-@dataclass(frozen=True)
-class Cut(Shaped):
-    """The cutter's result. Its parts are all bytes, since kept text may have been cleaned."""
-
-    hidden: Sequence[range] = ()
-    hidden_errors: int = 0
-    """How many error lines are not shown."""
-
-    @property
-    def lost(self) -> list[range]:
-        return list(self.hidden)
-
-
-@dataclass
 class Cutter(Shaper):
     """Fit keeps the ends of an output. Focus also keeps the evidence between them."""
 
-    max_bytes: int | None = None
-    max_lines: int | None = None
-    _: KW_ONLY
-    focus: bool = False
-    head_lines: int | None = None
-    """The most lines wanted from the start. None: as many as fit."""
-    tail_lines: int | None = None
-    store: Store | None = None
-    tool: str = "Bash"
-    """The name that the whole output is saved under."""
-    pointer: Callable[[SavedOutput, Fetch], str] = notices.spill_command
-    """Words the last notice, which tells the model how to get more."""
-    message: str = ""
-    """The user's own notice, which goes before ours."""
-    keep_lines: Sequence[str] = ()
-    """The user's regular expressions for lines that must be kept."""
-    clean: Clean | None = None
-    """Drops colour codes from kept text. It must keep every newline, and never add a byte."""
-    bytes_setting: str | None = None
-    """The names of the caps, for `Shaped.exceeded`."""
-    lines_setting: str | None = None
+    def __init__(
+        self,
+        max_bytes: int | None = None,
+        max_lines: int | None = None,
+        *,
+        focus: bool = False,
+        head_lines: int | None = None,
+        tail_lines: int | None = None,
+        keep_lines: Sequence[str] = (),
+        store: Store | None = None,
+        tool: str = "Bash",
+        pointer: Callable[[SavedOutput, Fetch], str] = notices.spill_command,
+        message: str = "",
+        clean: Clean | None = None,
+        bytes_setting: str | None = None,
+        lines_setting: str | None = None,
+    ) -> None:
+        self.max_bytes, self.max_lines, self.focus = max_bytes, max_lines, focus
+        self.head_lines, self.tail_lines = head_lines, tail_lines
+        """The most lines wanted from the start, and from the end. None: as many as fit."""
+        self.keep_lines = keep_lines
+        """Regular expressions for lines that get their room before all others."""
+        self.store, self.tool = store, tool
+        """Where the whole output is saved, and under which name."""
+        self.pointer = pointer
+        """Words the last notice, which tells the model how to get more."""
+        self.message = message
+        """The user's own notice, which goes before ours."""
+        self.clean = clean
+        """Drops colour codes from kept text. It must keep every newline, and never add a byte."""
+        self.bytes_setting, self.lines_setting = bytes_setting, lines_setting
+        """The names of the caps, for `Shaped.exceeded`."""
+
+    def with_caps(self, max_bytes: int | None, max_lines: int | None) -> "Cutter":
+        other = copy(self)
+        other.max_bytes, other.max_lines = max_bytes, max_lines
+        vars(other).pop("safe_size", None)  # it was worked out from the old cap
+        return other
 
     def shape(self, output: Output, *, save: bool = False) -> Shaped:
         too_long = self.max_lines is not None and output.newlines >= self.max_lines
@@ -83,15 +86,14 @@ class Cutter(Shaper):
         pointer = partial(self.pointer, saved) if saved else None
         cut = self._cut(output, evidence, Closing(output.lines, self.message, pointer))
         names = (too_long and self.lines_setting, too_large and self.bytes_setting)
-        return replace(
-            cut,
+        return cut._replace(
             strategy="focus" if self.focus else "fit",
             exceeded=[name for name in names if name],
             uri=saved.uri if saved else None,
             warnings=[*warnings, *cut.warnings],
         )
 
-    def _cut(self, output: Output, evidence: Evidence | None, full: Closing) -> Cut:
+    def _cut(self, output: Output, evidence: Evidence | None, full: Closing) -> Shaped:
         reader = Reader(output, self.clean)
         size = sys.maxsize if self.max_bytes is None else self.max_bytes
         newlines = sys.maxsize if self.max_lines is None else self.max_lines - 1
@@ -116,7 +118,7 @@ class Cutter(Shaper):
             elif end and len(text + end) < size and (text + end).count(b"\n") < newlines:
                 end += b"\n"
             is_short = full.pointer and not closing.pointer
-            return Cut(
+            return Shaped(
                 output,
                 [text, end],
                 warnings=["the caps leave no room for the closing note"] if is_short else [],
@@ -126,7 +128,7 @@ class Cutter(Shaper):
         tail = bare_tail(reader, size, max(newlines, 0))
         warning = "the caps leave no room for a marker"
         hidden = [range(tail.start.offset)]
-        return Cut(output, [tail.text], warnings=[warning], hidden=hidden, hidden_errors=errors)
+        return Shaped(output, [tail.text], warnings=[warning], hidden=hidden, hidden_errors=errors)
 
     def _choose(
         self, empty: Callable[[], Kept], evidence: Evidence | None, wanted: Sequence[Piece]

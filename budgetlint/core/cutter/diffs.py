@@ -4,7 +4,6 @@ import re
 import sys
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
 
 from budgetlint.core.cutter.kept import Kept
 from budgetlint.core.cutter.pieces import Piece, Place, Reader
@@ -38,18 +37,17 @@ _NAME = re.compile(
 )
 
 
-@dataclass
 class _File:
     """A file's part of the diff or, without a name, a commit's message."""
 
-    name: str
-    start: Place
-    commit: "_File | None" = None
-    """The message that this file stands under."""
-    header_stop: int | None = None
-    hunks: list[tuple[Place, int]] = field(default_factory=list)
-    """Where each starts and stops."""
-    is_shown: bool = False
+    def __init__(self, name: str, start: Place, commit: "_File | None" = None) -> None:
+        self.name, self.start = name, start
+        self.commit = commit
+        """The message that this file stands under."""
+        self.header_stop: int | None = None
+        self.hunks: list[tuple[Place, int]] = []
+        """Where each starts and stops."""
+        self.is_shown = False
 
 
 def is_diff(output: Output) -> bool:

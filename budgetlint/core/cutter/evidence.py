@@ -5,7 +5,6 @@ import re
 from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -45,15 +44,15 @@ class Rated(NamedTuple):
     marked: MarkedLine
 
 
-@dataclass(slots=True)
 class Group:
     """The lines that differ only in their numbers."""
 
-    early: list[MarkedLine]
-    last: MarkedLine
-    count: int = 1
-    family: bytes = b""
-    """What groups share that differ only in their names and paths. It is worked out late."""
+    __slots__ = ("count", "early", "family", "last")
+
+    def __init__(self, early: list[MarkedLine], last: MarkedLine, count: int = 1) -> None:
+        self.early, self.last, self.count = early, last, count
+        self.family = b""
+        """What groups share that differ only in their names and paths. It is worked out late."""
 
     @property
     def is_folded(self) -> bool:

@@ -1,7 +1,6 @@
 """A hook's focus on an output whose whole text is in a file that the model can read."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from budgetlint.core.cutter.cutter import Cutter
@@ -13,7 +12,7 @@ from budgetlint.core.output.shaping import Shaped
 from budgetlint.core.output.store import SavedOutput
 
 
-class KnownFile(FolderStore):
+class _KnownFile(FolderStore):
     """The store of one output that the runtime, or the caller, saves under a name of its own."""
 
     def __init__(self, path: Path) -> None:
@@ -24,7 +23,7 @@ class KnownFile(FolderStore):
         return SavedOutput(self._path, self._path, self._path, tool, output.size, 0)
 
 
-def file_pointer(saved: SavedOutput, fetch: Fetch) -> str:
+def _file_pointer(saved: SavedOutput, fetch: Fetch) -> str:
     """The notice of how to get more. It names no command, since that would need a permission."""
     return (
         f"Full output saved to: {saved.location}\n"
@@ -39,8 +38,8 @@ def focus_cutter(
         max_bytes,
         max_lines,
         focus=True,
-        store=KnownFile(path),
-        pointer=file_pointer,
+        store=_KnownFile(path),
+        pointer=_file_pointer,
         clean=plain_text,
         keep_lines=keep_lines,
     )
@@ -55,12 +54,12 @@ def cut_to_fit(cutter: Cutter, output: Output, finish: Callable[[str], str] = st
     most_bytes, most_lines = cutter.max_bytes, cutter.max_lines
     size, lines = most_bytes, most_lines
     while size > 0 and (lines is None or lines > 0):
-        shaped = replace(cutter, max_bytes=size, max_lines=lines).shape(output)
+        shaped = cutter.with_caps(size, lines).shape(output)
         data = finish(shaped.text).encode(errors="replace")
         extra_bytes = len(data) - most_bytes
         extra_lines = data.count(b"\n") + 1 - most_lines if most_lines else 0
         if extra_bytes <= 0 and extra_lines <= 0:
-            return replace(shaped, parts=[data], strategy="focus")
+            return shaped._replace(parts=[data], strategy="focus")
         if extra_bytes > 0:
             size = min(size, shaped.size) - min(extra_bytes, (size + 1) // 2)
         if lines and extra_lines > 0:

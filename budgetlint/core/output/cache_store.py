@@ -18,7 +18,7 @@ from budgetlint.core.files import PRIVATE, cache_folder, make_private_folder, ow
 from budgetlint.core.output.folder_store import FolderStore
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.store import SavedOutput, Store, StoreError, evictable, newest_first
-from budgetlint.core.walk import repository_of
+from budgetlint.core.workspace import Workspace
 
 MAX_SIZE = 2 * 1024**3
 MAX_ENTRIES = 2000  # each save lists them all
@@ -105,7 +105,7 @@ def project_of(folder: Path | None = None) -> Path:
         real = Path(os.path.realpath(folder or os.curdir))
     except FileNotFoundError:  # the working folder has been removed
         return Path(os.devnull)
-    root = repository_of(real)
+    root = Workspace().repository_of(real)
     # A repository of dotfiles must not make one project of all that is in the home folder.
     home = Path(os.path.realpath(os.path.expanduser("~")))
     return real if root is None or home.is_relative_to(root) else root

@@ -10,9 +10,7 @@ from itertools import dropwhile, pairwise
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
-from budgetlint.core.config.option_files import merged_options, option_documents_in
 from budgetlint.core.errors import UsageError, describe
-from budgetlint.core.output.search import compiled_query
 from budgetlint.core.workspace import Workspace, absolute
 
 if TYPE_CHECKING:
@@ -71,6 +69,8 @@ NO_OUTPUT_OPTIONS = OutputOptions()
 
 def output_options(folder: Path, workspace: Workspace | None = None) -> OutputOptions:
     """The nearest options from a folder upwards. Faulty ones give a warning, and stop nothing."""
+    from budgetlint.core.config.option_files import merged_options, option_documents_in
+
     try:
         documents = (workspace or Workspace()).nearest(absolute(folder), option_documents_in) or []
         for document in documents:
@@ -88,6 +88,8 @@ def output_options(folder: Path, workspace: Workspace | None = None) -> OutputOp
 
 def refuse_bad_keep_lines(document: "Document") -> None:
     """Raise UsageError for a pattern that is no regular expression."""
+    from budgetlint.core.output.search import compiled_query
+
     for path, slot in document.slots.items():
         if path[:-1] == ("output", "keep-lines"):
             try:

@@ -7,9 +7,9 @@ shaped = Cutter(8192, focus=True, store=CacheStore()).shape(Output(text), save=T
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 from budgetlint.core.output.output import Output, newlines_in
 
@@ -17,8 +17,7 @@ Part = bytes | range
 """A piece of a result: text that the shaper adds, or a span of the original's bytes."""
 
 
-@dataclass(frozen=True)
-class Shaped:
+class Shaped(NamedTuple):
     """What the model gets. It refers to `original`, so read it while that is still open."""
 
     original: Output
@@ -36,6 +35,10 @@ class Shaped:
     """Why the save failed, where the runtime has no fallback. `parts` is then the whole output."""
     kept: Sequence[range] | None = None
     """The spans that reach the model, where the runtime rewrites them and so `parts` has bytes."""
+    hidden: Sequence[range] | None = None
+    """The spans that do not reach the model, where `parts` has cleaned text and so only bytes."""
+    hidden_errors: int = 0
+    """How many error lines our cutter does not show."""
 
     @classmethod
     def unchanged(cls, output: Output, exceeded: Sequence[str] = ()) -> "Shaped":
@@ -88,6 +91,8 @@ class Shaped:
     @property
     def lost(self) -> list[range]:
         """The spans of the original that the model does not get."""
+        if self.hidden is not None:
+            return list(self.hidden)
         parts = self.parts if self.kept is None else self.kept
         kept = [part for part in parts if isinstance(part, range) and part]
         starts = [0, *(span.stop for span in kept)]

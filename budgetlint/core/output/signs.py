@@ -4,21 +4,18 @@ The patterns are RE2's, which matches them all in one pass and has no look-aroun
 """
 
 import re
-from dataclasses import dataclass
 from functools import cache, lru_cache
 
 import re2
 
 
-@dataclass(frozen=True, eq=False)
 class Sign:
     """A kind of log line, such as a failed test, with the patterns that match it."""
 
-    name: str
-    weight: float
-    """How likely such a line is to explain a failure, from 0 to 1."""
-    patterns: tuple[str, ...]
-    is_error: bool
+    def __init__(self, name: str, weight: float, patterns: tuple[str, ...], is_error: bool) -> None:
+        self.name, self.patterns, self.is_error = name, patterns, is_error
+        self.weight = weight
+        """How likely such a line is to explain a failure, from 0 to 1."""
 
 
 def _error(name: str, weight: float, *patterns: str) -> Sign:

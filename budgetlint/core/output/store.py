@@ -4,7 +4,7 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.output.output import Output
@@ -19,8 +19,7 @@ class NoSuchEntry(StoreError):
     exit_code = UsageError.exit_code
 
 
-@dataclass(frozen=True)
-class SavedOutput:
+class SavedOutput(NamedTuple):
     """One entry of a store."""
 
     id: str

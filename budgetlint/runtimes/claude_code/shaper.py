@@ -5,9 +5,7 @@ runs, and a result that is still too long is saved too.
 """
 
 import codecs
-from dataclasses import replace
 
-from budgetlint.core.cutter.cutter import Cut
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Shaped, Shaper
 from budgetlint.core.output.tokens import BYTES_PER_TOKEN, utf16_length
@@ -58,19 +56,19 @@ class ClaudeCodeShaper(Shaper):
         result = self._result(output, page)
         shaped = self.hook.shape(page, save=save, result=result)
         if shaped.failure:
-            return replace(Shaped.unchanged(output, shaped.exceeded), failure=shaped.failure)
+            return Shaped.unchanged(output, shaped.exceeded)._replace(failure=shaped.failure)
         own = self.native.inline_setting
         if self.hook.family == MCP and result.saved_in:
             own = self.native.before_hook_setting
         exceeded = [*filter(None, [own]), *shaped.exceeded]
         if result.saved_in and not shaped.changed:
-            return replace(self._saved_before_hook(output), exceeded=exceeded)
+            return self._saved_before_hook(output)._replace(exceeded=exceeded)
         if page is not output:
             shaped = self._with_footer(output, page, shaped, exceeded)
         text = Output(shaped.data) if shaped.changed else output
         if self.native.is_saved_after_hook(text):
-            return replace(self._saved_after_hook(output, text), exceeded=exceeded)
-        return replace(shaped, exceeded=exceeded) if result.saved_in else shaped
+            return self._saved_after_hook(output, text)._replace(exceeded=exceeded)
+        return shaped._replace(exceeded=exceeded) if result.saved_in else shaped
 
     def caveats(self, output: Output) -> list[str]:
         if self._is_refused(output):
@@ -119,13 +117,13 @@ class ClaudeCodeShaper(Shaper):
 
     def _with_footer(
         self, output: Output, page: Output, shaped: Shaped, exceeded: list[str]
-    ) -> Cut:
+    ) -> Shaped:
         counts = {"shown": page.lines, "total": output.lines, "hidden": output.lines - page.lines}
         footer = _FOOTERS[self.hook.family or ""].format(**counts)
         newline = b"" if shaped.data.endswith(b"\n") else b"\n"
         parts = [*shaped.parts, newline, footer.encode()]
         hidden = [*shaped.lost, range(page.size, output.size)]
-        return Cut(output, parts, shaped.strategy or "page", exceeded, shaped.uri, hidden=hidden)
+        return Shaped(output, parts, shaped.strategy or "page", exceeded, shaped.uri, hidden=hidden)
 
     def _saved_before_hook(self, output: Output) -> Shaped:
         if self.hook.family == MCP:

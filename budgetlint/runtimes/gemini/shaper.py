@@ -6,7 +6,7 @@ A session's id, a call's time and a process group differ from run to run, so the
 import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import NamedTuple
@@ -166,7 +166,7 @@ class ShellShaper(GeminiShaper):
             return super().shape(output, save=save)
         empty = super().shape(Output(b""), save=save)
         warning = "a null byte near the start makes Gemini CLI drop all of the output as binary"
-        return replace(empty, original=output, strategy="binary", warnings=[warning], kept=[])
+        return empty._replace(original=output, strategy="binary", warnings=[warning], kept=[])
 
     def body(self, text: Output) -> Body:
         start, held = _buffered(text)

@@ -1,7 +1,6 @@
 """Abbyfile's two places for spills, with its names, layout and modes."""
 
 import os
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -107,9 +106,9 @@ class MemorySink(FolderStore):
     def _listed(self, file: os.DirEntry[str]) -> SavedOutput | None:
         if entry := super()._listed(file):
             updated_at, lifetime = self.memory.age_of(entry.id)
-            return replace(entry, saved_at=updated_at or entry.saved_at, lifetime=lifetime)
+            return entry._replace(saved_at=updated_at or entry.saved_at, lifetime=lifetime)
         return None
 
     def _entry(self, key: str, tool: str, size: int, saved_at: float) -> SavedOutput:
         entry = super()._entry(key, tool, size, saved_at)
-        return replace(entry, uri=f"memory://{self._agent}/{key}")
+        return entry._replace(uri=f"memory://{self._agent}/{key}")

@@ -8,8 +8,8 @@ import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from budgetlint.core.contract import Contract, check_reply
 from budgetlint.core.files import cache_folder, make_private_folder
@@ -19,8 +19,7 @@ _REFUSED, _DELIVERED = "refused", "delivered"
 _FORGOTTEN_AFTER_SECONDS = 24 * 3600
 
 
-@dataclass(frozen=True)
-class ReportChecker:
+class ReportChecker(NamedTuple):
     """Checks the reports of one run of a sub-agent that has a contract."""
 
     summary_lines: int

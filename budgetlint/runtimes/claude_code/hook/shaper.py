@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from budgetlint.core.cutter.cutter import Cutter
 from budgetlint.core.hooks.events import byte_size
-from budgetlint.core.hooks.focusing import KnownFile, cut_to_fit, file_pointer
+from budgetlint.core.hooks.focusing import cut_to_fit, focus_cutter
 from budgetlint.core.output.options import OutputOptions
 from budgetlint.core.output.output import Output
-from budgetlint.core.output.plain_text import plain_text
 from budgetlint.core.output.shaping import Shaped, Shaper
 from budgetlint.core.output.store import Store, StoreError
 from budgetlint.runtimes.claude_code import native
@@ -86,7 +83,7 @@ class HookShaper(Shaper):
             return unchanged
         if result.saved_in:
             cut = self._within_caps(self._truncation(output, result, result.saved_in))
-            return replace(cut, exceeded=exceeded, uri=None) if cut.changed else unchanged
+            return cut._replace(exceeded=exceeded, uri=None) if cut.changed else unchanged
         try:
             saved = self.store.put(self.tool, output, save=False)
             truncation = self._truncation(output, result, saved.location)
@@ -99,8 +96,8 @@ class HookShaper(Shaper):
             if save:
                 self.store.put(self.tool, output)
         except StoreError as error:
-            return replace(unchanged, failure=f"the full output cannot be saved: {error}")
-        return replace(shaped, exceeded=exceeded, uri=saved.uri)
+            return unchanged._replace(failure=f"the full output cannot be saved: {error}")
+        return shaped._replace(exceeded=exceeded, uri=saved.uri)
 
     def shape_failure(self, output: Output, *, save: bool = False) -> Shaped:
         """What the trap makes of a failing command. It keeps the end, whatever the settings say."""
@@ -110,10 +107,11 @@ class HookShaper(Shaper):
         try:
             saved = self.store.put(self.tool, output, save=save)
         except StoreError as error:
-            return replace(unchanged, failure=f"the full output cannot be saved: {error}")
-        cutter = self._cutter(self._failure_size, saved.location)
-        shaped = cut_to_fit(replace(cutter, focus=self.entry.get("focus", True)), output)
-        return replace(shaped, uri=saved.uri) if shaped else unchanged
+            return unchanged._replace(failure=f"the full output cannot be saved: {error}")
+        cutter = focus_cutter(self._failure_size, None, Path(saved.location), self._keep_lines)
+        cutter.focus = self.entry.get("focus", True)
+        shaped = cut_to_fit(cutter, output)
+        return shaped._replace(uri=saved.uri) if shaped else unchanged
 
     def caveats(self, output: Output, result: ResponseText = _BARE_TEXT) -> list[str]:
         shaped = self.shape(output, result=result)
@@ -207,24 +205,11 @@ class HookShaper(Shaper):
             if parts and shaped.lines <= (agent.max_output_lines or shaped.lines):
                 return shaped
         head, tail = (None, 0) if self._is_first_page(truncation.result) else self.wanted_lines()
-        cutter = replace(
-            self._cutter(max_bytes, truncation.path),
-            max_lines=agent.max_output_lines or None,
-            head_lines=head,
-            tail_lines=tail,
-            message=truncation.totals_message() if is_log else "",
-        )
+        lines, path = agent.max_output_lines or None, Path(truncation.path)
+        cutter = focus_cutter(max_bytes, lines, path, self._keep_lines)
+        cutter.focus, cutter.head_lines, cutter.tail_lines = self.focus, head, tail
+        cutter.message = truncation.totals_message() if is_log else ""
         return cutter.shape(truncation.output)
-
-    def _cutter(self, max_bytes: int, path: str) -> Cutter:
-        return Cutter(
-            max_bytes,
-            focus=self.focus,
-            store=KnownFile(Path(path)),
-            pointer=file_pointer,
-            clean=plain_text,
-            keep_lines=self._keep_lines,
-        )
 
 
 class FailureShaper(Shaper):

@@ -1,8 +1,7 @@
 """The plain cuts of `toolOutputLimits`: a text's ends, or a search's first results."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Part
@@ -14,8 +13,7 @@ from budgetlint.runtimes.claude_code.tools import counts_results, family_of
 _NOTICE_SLACK = 16  # its numbers may gain digits as less is kept
 
 
-@dataclass(frozen=True)
-class Truncation:
+class Truncation(NamedTuple):
     tool: str
     entry: Mapping[str, Any]
     """The tool's fields in `toolOutputLimits`."""

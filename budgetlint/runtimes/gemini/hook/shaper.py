@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import uuid
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from budgetlint.core.files import write_private
@@ -36,7 +35,7 @@ class HookShaper(Shaper):
             return native.shape(output, save=save)
         if save:
             write_private(path, body.chunks())
-        return replace(shaped, exceeded=unhooked.exceeded)
+        return shaped._replace(exceeded=unhooked.exceeded)
 
     def caveats(self, output: Output) -> list[str]:
         return self._native.caveats(output) if self._native.summarises else []

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,7 +68,7 @@ class HookShaper(Shaper):
     def shape(self, output: Output, *, save: bool = False) -> Shaped:
         unhooked = self._native.shape(output, save=save)
         shaped = unhooked.uri and _focused(as_utf8(output), Path(unhooked.uri), self._plan)
-        return replace(shaped, exceeded=unhooked.exceeded) if shaped else unhooked
+        return shaped._replace(exceeded=unhooked.exceeded) if shaped else unhooked
 
 
 def _focused(output: Output, path: Path, plan: Plan, remarks: str = "") -> Shaped | None:

@@ -13,7 +13,6 @@ from budgetlint.core.files import change_file
 from budgetlint.core.hooks.handlers import PROGRAM, path_warnings, program_for
 from budgetlint.core.hooks.status import installed_line, removal
 from budgetlint.core.syntax.source import Source, display_path
-from budgetlint.core.walk import repository_of
 from budgetlint.runtimes.opencode import places
 from budgetlint.runtimes.opencode.hook.status import MARK, status
 
@@ -56,8 +55,9 @@ def _in_place_of(old: Source | None, text: str) -> str:
 
 
 def _plugin_path(budget: Budget) -> Path:
-    if budget.selection.scope != "user":
-        folder = (repository_of(budget.folder) or budget.folder) / places.FOLDER_NAME
-    elif not (folder := places.user_folder(budget.workspace)):
+    project = budget.workspace.repository_of(budget.folder) or budget.folder
+    is_users = budget.selection.scope == "user"
+    folder = places.user_folder(budget.workspace) if is_users else project / places.FOLDER_NAME
+    if not folder:
         raise UsageError("there is no home folder. Set HOME, or leave out `--scope user`")
     return folder / "plugins" / places.PLUGIN_NAME
