@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs four real editors under .tools/, packages the VS Code extension, and drives them all.
 # Needs micromamba and npm, and installs Debian's chromium if there is none. Arguments go to pytest.
-#   SCREENSHOT=docs/editors.png   retake the manual's picture
+#   SCREENSHOTS=docs   retake the manual's pictures
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tools="$PWD/.tools"

@@ -58,6 +58,8 @@ class Finding(NamedTuple):
     old_amount: float | None = None
     """For baselines of version 1: the amount as their release counted it, or 0 if it reported
     nothing here. None if nothing has changed since."""
+    lost: Span | None = None
+    """The part of a value that the runtime cuts off. An editor marks it in place of `span`."""
 
     @property
     def stops_runtime(self) -> bool:

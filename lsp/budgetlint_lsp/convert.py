@@ -39,8 +39,9 @@ def diagnostic(view: View, finding: Finding) -> types.Diagnostic:
         types.DiagnosticRelatedInformation(view.location(span), label)
         for span, label in finding.related
     ]
+    marked = finding.lost or finding.span
     return types.Diagnostic(
-        range=view.positions.range(finding.span.start, finding.span.end),
+        range=view.positions.range(marked.start, marked.end),
         message=finding.text,
         severity=_SEVERITIES[finding.severity],
         code=finding.rule or None,

@@ -14,6 +14,7 @@ from budgetlint_lsp import convert
 from budgetlint_lsp.analysis import completion, hints, hover, navigation
 from budgetlint_lsp.analysis.analysed_file import AnalysedFile, analyse
 from budgetlint_lsp.analysis.checking import Checker
+from budgetlint_lsp.analysis.startup_cost import startup_costs
 from budgetlint_lsp.commands import add_commands
 from budgetlint_lsp.editor_process import EditorProcess
 from budgetlint_lsp.protocol import Protocol
@@ -69,6 +70,8 @@ def _refresh(files: list[OpenFile]) -> None:
         _publish(file)
     if files and _client_has("workspace.inlay_hint.refresh_support"):
         server.workspace_inlay_hint_refresh(None)
+    if files and _client_has("workspace.code_lens.refresh_support"):
+        server.workspace_code_lens_refresh(None)
 
 
 @server.feature(types.INITIALIZE)
@@ -153,11 +156,11 @@ def complete(
 
 @server.feature(types.TEXT_DOCUMENT_HOVER)
 def show_hover(params: types.HoverParams) -> types.Hover | None:
-    if not (found := _subject(params.text_document.uri)):
+    if not (view := session.view(params.text_document.uri)):
         return None
-    view, subject = found
-    offset = view.positions.offset(params.position)
-    if not (answer := hover.hover(subject, offset)):
+    offset, subject = view.positions.offset(params.position), analyse(view.source, view.workspace)
+    answer = subject and hover.hover(subject, offset)
+    if not (answer := answer or hover.about_cost(view.source, view.workspace, offset)):
         return None
     span, text = answer
     contents = convert.markup(text, _client_has("text_document.hover.content_format"))
@@ -166,15 +169,28 @@ def show_hover(params: types.HoverParams) -> types.Hover | None:
 
 @server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
 def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint] | None:
-    if not (found := _subject(params.text_document.uri)):
+    if not (view := session.view(params.text_document.uri)):
         return None
-    view, subject = found
+    subject = analyse(view.source, view.workspace)
+    found = list(hints.hints(subject.repaired())) if subject else []
+    if not _client_has("text_document.code_lens"):
+        costs = startup_costs(view.source, view.workspace)
+        found += [(view.source.line_end(0), cost.label) for cost in costs]
     start, end = view.positions.offsets(params.range)
     return [
         types.InlayHint(view.positions.position(offset), label, padding_left=True)
-        for offset, label in hints.hints(subject.repaired())
+        for offset, label in found
         if start <= offset <= end
     ]
+
+
+@server.feature(types.TEXT_DOCUMENT_CODE_LENS)
+def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens] | None:
+    if not (view := session.view(params.text_document.uri)):
+        return None
+    top = view.positions.range(view.source.line_starts[0], view.source.line_starts[0])
+    costs = startup_costs(view.source, view.workspace)
+    return [types.CodeLens(top, types.Command(cost.label, "")) for cost in costs]
 
 
 @server.feature(types.TEXT_DOCUMENT_DEFINITION)

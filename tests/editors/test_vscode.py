@@ -237,7 +237,7 @@ def test_a_working_day(launch, files):
 
 
 def test_shows_a_hint_and_a_hover(launch, project, home):
-    """With SCREENSHOT set to a path, this takes the manual's picture."""
+    """With SCREENSHOTS set to a folder, this takes the manual's picture."""
     manifest = (
         'version: "1"\nagents:\n  reviewer: {path: .claude/agents/reviewer.md, version: "1"}\n'
     )
@@ -250,8 +250,8 @@ def test_shows_a_hint_and_a_hover(launch, project, home):
     code.go_to(11, 9)
     code.pick(">Show or Focus Hover", "Show or Focus Hover")
     code.wait_for(".monaco-hover", "more lines kept")
-    if path := os.environ.get("SCREENSHOT"):
-        code.page.screenshot(path=ROOT / path)
+    if folder := os.environ.get("SCREENSHOTS"):
+        code.page.screenshot(path=ROOT / folder / "editors.png")
 
     code.open(str(home / CONFIG))
     code.open(".claude/agents/reviewer.md")
@@ -289,6 +289,34 @@ def test_completes_a_sub_agent_and_settings_and_previews_the_active_log(launch, 
     code.pick(">budgetlint: Preview", "Preview a Log")
     code.wait_for(".quick-input-list .monaco-list-row", "bash").click()
     code.wait_for(".view-line", "<persisted-output>")
+
+
+def test_shows_the_cost_of_instructions_as_one_types_and_marks_the_cut(launch, project):
+    """With SCREENSHOTS set to a folder, this takes the manual's picture."""
+    rules = [
+        "Run the tests before each commit.",
+        "Keep prices in cents, and never in floats.",
+        "Write a test for every bug that you fix.",
+        "Ask before you change the database's schema.",
+        "Never push to the main branch.",
+    ]
+    files = {
+        ".git/HEAD": "",
+        "AGENTS.md": "# Rules\n\n" + "".join(f"- {rule}\n" for rule in rules),
+        ".codex/config.toml": "project_doc_max_bytes = 160\n",
+        "budgetlint.toml": "[policy]\nmax-startup-tokens = 200\n",
+    }
+    write(project / "shop", files)
+    code = launch(folder=project / "shop", settings=LOOKS)
+    code.open("AGENTS.md")
+    code.wait_for(".codelens-decoration", re.compile(r"40\stokens.*Codex,\s20%"))
+    code.act("Alt+F8", ".monaco-editor.focused .marker-widget", "project_doc_max_bytes")
+    if folder := os.environ.get("SCREENSHOTS"):
+        code.page.screenshot(path=ROOT / folder / "startup-cost.png")
+    code.keys.press("Escape")
+    code.keys.press("Control+a")
+    code.keys.type("Be brief")
+    code.wait_for(".codelens-decoration", re.compile(r"About\s2\stokens"))
 
 
 def test_a_quoted_value_is_no_link_in_a_notification(launch, project):

@@ -47,6 +47,10 @@ class Editor:
         def refresh(_):
             self.refreshes += 1
 
+        @client.feature(types.WORKSPACE_CODE_LENS_REFRESH)
+        def refresh_lenses(_):
+            return None
+
         @client.feature(types.WORKSPACE_APPLY_EDIT)
         def apply_edit(parameters):
             self.requested_edits.append(parameters.edit)
@@ -185,6 +189,10 @@ class File:
         hints = self.editor.ask(types.TEXT_DOCUMENT_INLAY_HINT, parameters) or []
         lines = [types.Range(types.Position(h.position.line, 0), h.position) for h in hints]
         return {self.under(line).strip(): h.label for line, h in zip(lines, hints, strict=True)}
+
+    def lenses(self):
+        lenses = self.editor.ask(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensParams(self.id))
+        return [lens.command.title for lens in lenses]
 
     def definitions(self):
         parameters = types.DefinitionParams(self.id, self.cursor)

@@ -123,7 +123,7 @@ def sweep(editor, name):
     text, path = file.text, Path(name).absolute()
     subject = analyse(Source(path, text), Workspace())
     roots = [document.root for document in subject.documents] if subject else []
-    file.hints(), file.symbols()
+    file.hints(), file.symbols(), file.lenses()
     for entry in (entry for root in roots for entry in entries(root)):
         for node in filter(None, (entry.key, entry.value)):
             file.cursor = file.positions.position(node.start)

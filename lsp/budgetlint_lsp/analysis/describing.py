@@ -5,7 +5,7 @@ import re
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.units import INT64_MAX, format_size
 from budgetlint.core.config.values import shown
-from budgetlint.core.output.tokens import estimate_tokens
+from budgetlint.core.output.tokens import TokenEstimator
 from budgetlint.core.wording import printable
 
 
@@ -32,15 +32,16 @@ def without_emphasis(markdown: str) -> str:
     return re.sub(r"(?s)((`++).*?(?<!`)\2(?!`))|\*\*", r"\1", markdown)
 
 
-def describe_size(size: int) -> str:
-    return f"{format_size(size)}, an estimated {estimate_tokens(size):,} tokens"
+def describe_size(size: int, estimator: TokenEstimator | None) -> str:
+    tokens = f", an estimated {estimator.of_size(size):,} tokens" if estimator else ""
+    return format_size(size) + tokens
 
 
-def describe_value(field: Field, value: object) -> str:
+def describe_value(field: Field, value: object, estimator: TokenEstimator | None = None) -> str:
     if value is None:
         return "not set"
     if field.unit == "bytes" and isinstance(value, int) and 0 < value <= INT64_MAX:
-        return f"{code(shown(value))} ({describe_size(value)})"
+        return f"{code(shown(value))} ({describe_size(value, estimator)})"
     return code(shown(value) or '""')
 
 

@@ -4,7 +4,8 @@ from budgetlint.core.config.layers import Setting
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.values import expected
 from budgetlint.core.instructions import INSTRUCTIONS_TYPE
-from budgetlint.core.syntax.source import Span
+from budgetlint.core.syntax.source import Source, Span
+from budgetlint.core.workspace import Workspace
 from budgetlint_lsp.analysis.analysed_file import AnalysedFile, CursorPlace
 from budgetlint_lsp.analysis.describing import (
     as_text,
@@ -13,16 +14,13 @@ from budgetlint_lsp.analysis.describing import (
     describe_field,
     describe_value,
 )
-from budgetlint_lsp.analysis.instructions import describe_instructions
 from budgetlint_lsp.analysis.preview import sample_preview
+from budgetlint_lsp.analysis.startup_cost import startup_costs
 from budgetlint_lsp.analysis.unwritten import unwritten_settings
 
 
 def hover(subject: AnalysedFile, offset: int) -> tuple[Span, str] | None:
     """The key or value at the offset, and Markdown about it."""
-    if subject.kind.name == INSTRUCTIONS_TYPE.name:
-        first = Span(subject.source, subject.source.line_starts[0], subject.source.line_end(0))
-        return (first, "\n\n".join(describe_instructions(subject))) if offset <= first.end else None
     if subject.is_draft and subject.document_at(offset):
         return None  # A finished block that we do not recognise is another program's.
     subject = subject.closed_at(offset)
@@ -32,6 +30,13 @@ def hover(subject: AnalysedFile, offset: int) -> tuple[Span, str] | None:
     if is_kept and (place := whole.place_at(offset)):
         return _about_place(whole, place, offset, is_repaired=whole is not subject)
     return None if whole is subject else _about_word(subject, offset)
+
+
+def about_cost(source: Source, workspace: Workspace, offset: int) -> tuple[Span, str] | None:
+    """On a file's first line, what the file adds to every request."""
+    first = Span(source, source.line_starts[0], source.line_end(0))
+    costs = startup_costs(source, workspace) if offset <= first.end else []
+    return (first, "\n\n".join(cost.explanation for cost in costs)) if costs else None
 
 
 def _about_word(subject: AnalysedFile, offset: int) -> tuple[Span, str] | None:
@@ -95,7 +100,8 @@ def _effect(subject: AnalysedFile, place: CursorPlace, setting: Setting) -> list
 
 
 def _describe(subject: AnalysedFile, place: CursorPlace, setting: Setting) -> str:
-    text = describe_value(setting.field, setting.value)
+    budget = subject.budget(place.document)
+    text = describe_value(setting.field, setting.value, budget.token_estimator if budget else None)
     if setting.value is not None or setting.span:
         text += f" from {setting.origin}"
     if span := setting.span:

@@ -42,12 +42,13 @@ def sample_preview(budget: Budget, tool: str | None) -> list[str]:
     sizes = (max(2 * needed, _USUAL_SAMPLE_LINES), needed * 5 // 4 + 1, needed + 50)
     cuts = (shaper.shape(_sample(lines)) for lines in sizes)
     if shaped := _clearest_cut((cut for cut in cuts if cut.changed), budget.settings(tool)):
-        heading = f"A {_describe_log(shaped.original)} becomes {describe_size(shaped.size)}:"
+        result = describe_size(shaped.size, budget.token_estimator)
+        heading = f"A {_describe_log(shaped.original, budget)} becomes {result}:"
         return [heading, code_block(_abridged(shaped)), *map(code, shaped.warnings)]
     log = _sample(max(2 * needed, _USUAL_SAMPLE_LINES))
     if caveats := shaper.caveats(log):
-        return [f"The budget leaves a {_describe_log(log)} as it is.", *map(code, caveats)]
-    return [f"A {_describe_log(log)} reaches the model whole."]
+        return [f"The budget leaves a {_describe_log(log, budget)} as it is.", *map(code, caveats)]
+    return [f"A {_describe_log(log, budget)} reaches the model whole."]
 
 
 def _clearest_cut(cuts: Iterable[Shaped], settings: Layer) -> Shaped | None:
@@ -67,8 +68,8 @@ def _sample(lines: int) -> Output:
     return Output(b"".join(_SAMPLE_LINE % (n + 1) for n in range(min(lines, _MOST_SAMPLE_LINES))))
 
 
-def _describe_log(log: Output) -> str:
-    return f"log of {count(log.lines, 'line')} ({describe_size(log.size)})"
+def _describe_log(log: Output, budget: Budget) -> str:
+    return f"log of {count(log.lines, 'line')} ({describe_size(log.size, budget.token_estimator)})"
 
 
 def _abridged(shaped: Shaped) -> list[str]:

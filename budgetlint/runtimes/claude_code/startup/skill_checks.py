@@ -9,7 +9,7 @@ from budgetlint.core.config.schema import load_schema
 from budgetlint.core.config.spelling import intended
 from budgetlint.core.findings import Finding
 from budgetlint.core.output.tokens import utf16_length
-from budgetlint.core.syntax.source import Source
+from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.agents import loading
@@ -56,9 +56,27 @@ def _check_length(skill: Skill, document: Document, workspace: Workspace) -> Ite
     if slot and length > cap.value and skill.listed_as(SessionSettings.of(budget)) == "on":
         is_one = not (document.get("description") and document.get("when_to_use"))
         subject = f"`{slot.name}` has" if is_one else "`description` and `when_to_use` have"
-        yield rules.TEXT_CUT.at(
+        finding = rules.TEXT_CUT.at(
             document.key_span(slot),
             f"{subject} {length:,} characters, and the skill listing keeps only {cap.value:,}",
             f"Shorten the text, or raise `{DESCRIPTION_CAP}`",
             related=cap.related("the cap is set here"),
         )
+        yield finding._replace(lost=_lost_text(document, cap.value))
+
+
+def _lost_text(document: Document, cap: int) -> Span | None:
+    """Find the written text that follows the first `cap` characters of the listing's entry."""
+    room, source = cap - len("…"), document.source
+    for slot in filter(None, map(document.get, ("description", "when_to_use"))):
+        written = document.value_span(slot)
+        offset = written.start
+        for character in str(slot.value).strip():
+            # Quotes, indentation and escapes lie between the value's characters.
+            found = source.text.find(character, offset, written.end) if character.strip() else -1
+            room -= len("&lt;") if character in "<>" else utf16_length(character)
+            if room < 0:
+                return Span(source, max(found, offset), written.end)
+            offset = max(found + 1, offset)
+        room -= len(" - ")
+    return None
