@@ -12,6 +12,7 @@ from budgetlint.survey.changed_value import ChangedValue, Side
 from budgetlint.survey.derived import policy_changes, startup_changes
 from budgetlint.survey.found_budget import COMPUTED, FoundBudget
 from budgetlint.survey.git import Comparison
+from budgetlint.survey.hook_changes import hook_changes
 from budgetlint.survey.inventory import Inventory
 from budgetlint.survey.looseness import is_looser
 from budgetlint.survey.pairing import pair_up
@@ -44,6 +45,7 @@ class Difference:
             self._compare(before, after)
         self.values = _without_repeats(self.values)
         self.values += startup_changes(old, new, startup_allowance)
+        self.values += hook_changes(old, new)
         self.values += policy_changes(old, new)
         self.values.sort(key=lambda value: value.runtime or "")
         self.faults = list(dict.fromkeys(self.faults))

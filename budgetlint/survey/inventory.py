@@ -13,8 +13,10 @@ from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import BudgetError, UsageError, describe
 from budgetlint.core.file_type import FileType
 from budgetlint.core.handshake import Handshake
+from budgetlint.core.hooks.status import HookStatus
 from budgetlint.core.instructions import INSTRUCTIONS_TYPE
 from budgetlint.core.syntax.source import Source
+from budgetlint.enforce.hooks import hook_status
 from budgetlint.lint.options import options_for
 from budgetlint.runtimes.registry import (
     handshake_of,
@@ -22,6 +24,7 @@ from budgetlint.runtimes.registry import (
     kinds,
     open_budget,
     runtimes,
+    runtimes_starting_in,
     runtimes_with,
 )
 from budgetlint.survey.found_budget import FoundBudget, WrittenValue
@@ -135,12 +138,8 @@ class Inventory:
     @cached_property
     def runtimes_in_use(self) -> list[str]:
         with_files = {found.budget.runtime for found in self.budgets} | {*self.skipped.values()}
-        present = set(self.snapshot.children(self.start))
-        return [
-            name
-            for name, runtime in runtimes().items()
-            if name in with_files or not present.isdisjoint(runtime.markers)
-        ]
+        starting = runtimes_starting_in(self.start, self.snapshot)
+        return [name for name in runtimes() if name in with_files or name in starting]
 
     @property
     def start(self) -> Path:
@@ -153,6 +152,11 @@ class Inventory:
             folder or self.start, runtime=runtime, needs_agent=False, starts_here=bool(folder)
         )
         return open_budget(selection, self.snapshot)
+
+    def hook_in(self, runtime: str, folder: Path | None = None) -> HookStatus | None:
+        """What our hook does in a session there. None if the settings are too broken to tell."""
+        budget = self.settings_of(runtime, folder)
+        return None if budget.refusals or budget.dropped else hook_status(budget)
 
     def option_folders(self) -> set[Path]:
         """The folders that have a file in which options may stand."""

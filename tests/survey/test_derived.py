@@ -117,3 +117,35 @@ def test_other_ways_to_lift_a_policy_are_looser_too(project, files):
     commit(project, {OPTIONS: 'extend = "base.toml"\n', "base.toml": policy})
     write(project, files)
     assert fails() == 1
+
+
+@pytest.mark.parametrize("runtime", ["claude-code", "gemini", "opencode"])
+def test_a_removed_hook_is_looser_and_show_says_what_it_did(project, runtime):
+    commit(project)
+    run("budget", "hook", "install", "--runtime", runtime)
+    assert changes() == [("budget_hook", False, True, False)]
+    assert "is installed in" in run("budget", "show").stdout
+    commit(project)
+    run("budget", "hook", "uninstall", "--runtime", runtime)
+    assert changes() == [("budget_hook", True, False, True)]
+    assert "is installed in" not in run("budget", "show").stdout
+
+
+@pytest.mark.parametrize("cause", ["disableAllHooks", "another hook"])
+def test_a_hook_that_stops_cutting_is_looser(project, cause):
+    commit(project, {SETTINGS: '{"toolOutputLimits": {"bash": {"maxBytes": 4000}}}'})
+    run("budget", "hook", "install", "--runtime", "claude-code")
+    commit(project)
+    settings = json.loads((project / SETTINGS).read_text())
+    if cause == "another hook":
+        handler = {"type": "command", "command": "./redact"}
+        settings["hooks"]["PostToolUse"].append({"matcher": "Bash", "hooks": [handler]})
+    else:
+        settings[cause] = True
+    write(project, {SETTINGS: json.dumps(settings)})
+    assert ("budget_hook.Bash", True, False, True) in changes()
+
+
+def test_a_repository_with_only_agents_md_has_a_start(project):
+    commit(project, {"AGENTS.md": RULE})
+    assert [row["runtime"] for row in rows("show")] == ["codex", "opencode"]

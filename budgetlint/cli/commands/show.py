@@ -23,6 +23,7 @@ from budgetlint.core.syntax.source import display_path, relative_path
 from budgetlint.core.walk import repository_of, walk
 from budgetlint.core.wording import count, listing, quote
 from budgetlint.core.workspace import absolute
+from budgetlint.enforce.hooks import HOOKED_RUNTIMES
 from budgetlint.runtimes.registry import runtimes
 from budgetlint.survey.derived import STARTUP_TOKENS
 from budgetlint.survey.found_budget import WrittenValue
@@ -105,6 +106,7 @@ def _report(inventory: Inventory, values: list[WrittenValue], faults: list[str])
     yield from _defaults(
         inventory, [name for name in inventory.runtimes_in_use if name not in known]
     )
+    yield from _hooks(inventory)
     yield from _startup(inventory)
 
 
@@ -144,6 +146,17 @@ def _defaults(inventory: Inventory, unset: list[str]) -> Iterator[Block]:
         yield "Where no file sets a limit, these defaults apply:"
         yield Table(["Runtime", "Setting", "Default"], rows)
         yield f"To set one: {commands[0]}"
+
+
+def _hooks(inventory: Inventory) -> Iterator[Block]:
+    for runtime in filter(HOOKED_RUNTIMES.__contains__, inventory.runtimes_in_use):
+        if (hook := inventory.hook_in(runtime)) and hook.installed:
+            place = quote(display_path(hook.paths[0]))
+            yield [
+                f"The hook for {runtimes()[runtime].title} is installed in {place}.",
+                *(f"It {effect}." for effect in hook.effects.values()),
+                *(f"But {gap}." for gap in hook.gaps),
+            ]
 
 
 def _startup(inventory: Inventory) -> Iterator[Block]:

@@ -78,7 +78,9 @@ class Checker:
         """For the findings on the lines that the range touches: the nearest first."""
         first, last = self._source.line_start(start), self._source.line_end(end)
         here = [
-            each for each in self.findings if each.span.start <= last and first <= (each.lost or each.span).end
+            each
+            for each in self.findings
+            if each.span.start <= last and first <= (each.lost or each.span).end
         ]
         here.sort(key=lambda each: not each.span.start <= start <= each.span.end)
         yield from (Action(each.fix, each, preferred=True) for each in here if each.fix)

@@ -3,7 +3,6 @@
 from budgetlint.core.config.layers import Setting
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.values import expected
-from budgetlint.core.instructions import INSTRUCTIONS_TYPE
 from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.workspace import Workspace
 from budgetlint_lsp.analysis.analysed_file import AnalysedFile, CursorPlace

@@ -103,4 +103,6 @@ def _in_own_folder(source: Source, workspace: Workspace) -> Iterator[Cost]:
             runtime = kinds()[kind]
             selection = Selection(source.path.parent, runtime=runtime, needs_agent=False)
             handshake = handshake_of(open_budget(selection, workspace))
-            yield Cost(f"of {runtimes()[runtime].title}, started here", source.path, handshake, None)
+            yield Cost(
+                f"of {runtimes()[runtime].title}, started here", source.path, handshake, None
+            )
