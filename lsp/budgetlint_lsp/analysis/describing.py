@@ -45,11 +45,11 @@ def describe_value(field: Field, value: object, estimator: TokenEstimator | None
     return code(shown(value) or '""')
 
 
-def describe_field(field: Field) -> list[str]:
+def describe_field(field: Field, estimator: TokenEstimator | None = None) -> list[str]:
     """A field's description and default, as Markdown paragraphs."""
     paragraphs = [field.description] if field.description else []
     if field.default not in (None, {}, [], ""):
-        paragraphs.append(f"Default: {describe_value(field, field.default)}")
+        paragraphs.append(f"Default: {describe_value(field, field.default, estimator)}")
     return paragraphs
 
 

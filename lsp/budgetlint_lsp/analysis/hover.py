@@ -3,6 +3,7 @@
 from budgetlint.core.config.layers import Setting
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.values import expected
+from budgetlint.core.output.tokens import TokenEstimator
 from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.workspace import Workspace
 from budgetlint_lsp.analysis.analysed_file import AnalysedFile, CursorPlace
@@ -52,13 +53,13 @@ def _about_word(subject: AnalysedFile, offset: int) -> tuple[Span, str] | None:
     return Span(subject.source, word.start, word.end), "\n\n".join(_meaning(name, field))
 
 
-def _meaning(name: str, field: Field) -> list[str]:
+def _meaning(name: str, field: Field, estimator: TokenEstimator | None = None) -> list[str]:
     heading = f"**{code(name)}**"
     if "x-holds" in field.schema:
         heading += f": {expected(Field(field.schema['x-holds']))}, in quotes"
     elif field.types:
         heading += f": {expected(field)}"
-    return [heading, *describe_field(field)]
+    return [heading, *describe_field(field, estimator)]
 
 
 def _about_place(
@@ -73,7 +74,7 @@ def _about_place(
     field = slot.field
     if not field.description and isinstance(slot.path[-1], int):
         field = document.slots[slot.path[:-1]].field
-    paragraphs = _meaning(slot.name, field)
+    paragraphs = _meaning(slot.name, field, budget.token_estimator if budget else None)
     if meaning := describe_choice(field, slot.value):
         paragraphs.append(f"{code(slot.value)}: {meaning}")
     effects = []
