@@ -1,48 +1,51 @@
-"""`budget replay` on 1 GB of transcripts, against a bare `json.loads` loop over the same lines.
+"""`budget replay` against ccusage 20.0.24, on public transcripts and on 1 GB of generated ones.
 
-The transcripts are generated, in files of about 2 MB, with the proportions of public ones: each
-call has a response of two records, three progress records and a result; each result is in its
-record twice; and what the model saw is about a sixth of the bytes, with sizes from a seeded
-log-normal distribution. Every id is unique, so nothing is skipped as a copy.
+TRANSCRIPTS names a folder of public Claude Code transcripts; docs/replay.md says where to get them.
+On those, the input tokens must equal ccusage's, and a folder named in `SHARES` must have about the
+shares that an independent analysis found.
 
-Codex's rollouts have the records of real ones: a call has its reasoning, its usage twice and its
-output twice. The default budget cuts nothing again, and the lower one about one result in twenty.
+The generated ones are files of about 2 MB, with the proportions of public ones: each call has a
+response of two records, three progress records and a result; each result is in its record twice;
+and what the model saw is about a sixth of the bytes, with sizes from a seeded log-normal
+distribution. Every id is unique, so nothing is skipped as a copy. Codex's rollouts have the records
+of real ones. An argument sets another size, in MB.
 
-Time grows with the share of results that are cut. The request's `toolOutputLimits` cuts few, and so
-does OmniCoreAgent's default budget, which exempts the file tools. The third exempts none, and
-offloads one result in five. Both sides are whole processes, timed in turns from a warm page cache.
-An argument sets another size, in MB.
+Both sides are whole processes that may use every core, timed in turns from a warm page cache.
+Memory is that of the largest process.
 """
 
 import json
+import os
 import random
 import shutil
+import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measure import compare, installed, report, report_ratio, scratch
+from benchmarks.measure import compare, cost, installed, report, report_ratio, scratch
 
-PEER = """
-import json, pathlib
-for path in pathlib.Path("transcripts").iterdir():
-    with open(path, "rb") as lines:
-        for line in lines:
-            json.loads(line)
-"""
-LIMITS = {
-    "bash": {"maxBytes": 10240},
-    "read": {"maxBytes": 51200},
-    "grep": {"maxResults": 100},
-    "glob": {"maxResults": 200},
+CCUSAGE = "ccusage@20.0.24"
+# Percent of the input. The analysis left out the sub-agents that stand only in progress records.
+SHARES = {
+    "erk": {
+        "start": 34.6,
+        "tool_results": 44.5,
+        "tool_inputs": 10.7,
+        "thinking": 0.4,
+        "messages": 1.1,
+    },
+    "entire": {
+        "start": 39.6,
+        "tool_results": 37.2,
+        "tool_inputs": 9.8,
+        "thinking": 3.2,
+        "messages": 2.3,
+    },
+    "git-sync": {"start": 15.2, "tool_results": 34.1, "tool_inputs": 19.4, "thinking": 19.1},
 }
-BUDGETS = {
-    "claude-code": ["--runtime", "claude-code"],
-    "omnicore": ["--runtime", "omnicore"],
-    "omnicore, no tool exempt": ["--runtime", "omnicore", "--set", "enable_workspace_files=false"],
-}
-ROLLOUT_BUDGETS = {"codex": [], "codex, 2,048 tokens": ["--set", "tool_output_token_limit=2048"]}
 # The share of calls, and the median size of a result.
 TOOLS = {"Bash": (40, 300), "Read": (25, 3500), "Edit": (25, 150), "Grep": (10, 250)}
 CALLS_IN_A_FILE = 200
@@ -75,7 +78,10 @@ def call_records(number: int, rng: random.Random) -> Iterator[dict[str, Any]]:
         {"type": "tool_use", "id": call_id, "name": tool, "input": arguments},
     ):
         message = {"id": f"msg_{MARK}{number:016}", "role": "assistant", "content": [block]}
-        yield {"type": "assistant", "message": message | {"model": "claude", "usage": usage}}
+        yield {
+            "type": "assistant",
+            "message": message | {"model": "claude-opus-4-6", "usage": usage},
+        }
     for _ in range(3):
         data = {"type": "hook_progress", "hookEvent": "PostToolUse", "command": "scripts/check.sh"}
         yield {"type": "progress", "data": data, "toolUseID": call_id}
@@ -150,7 +156,7 @@ def rollout(rng: random.Random) -> bytes:
 def generate(folder: Path, size: int, write: Callable[[random.Random], bytes]) -> None:
     rng = random.Random(5)
     sessions = [write(rng) for _ in range(8)]
-    folder.mkdir()
+    folder.mkdir(parents=True)
     number = 0
     while size > 0:
         text = sessions[number % len(sessions)].replace(MARK.encode(), b"%07d" % number)
@@ -158,20 +164,68 @@ def generate(folder: Path, size: int, write: Callable[[random.Random], bytes]) -
         number += 1
 
 
+def install_ccusage(folder: Path) -> list[str]:
+    """The command for Claude Code's totals. It calls the native program, without Node's start."""
+    options = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock", "--silent"]
+    subprocess.run(["npm", "install", "--prefix", folder, *options, CCUSAGE], check=True)
+    [program] = folder.glob("node_modules/@ccusage/ccusage-*/bin/ccusage*")
+    program.chmod(0o755)
+    return [str(program), "claude", "daily", "--offline", "--json"]
+
+
+def output_of(command: list[str]) -> Any:
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def compare_times(name: str, ccusage: list[str], runs: int) -> None:
+    for options, target in (([], 2), (["--suggest"], 3)):
+        ours, peer = compare(
+            [installed("budget"), "replay", "--all-projects", *options], ccusage, runs
+        )
+        job = " ".join([f"Replay of {name}", *options])
+        report_ratio(f"{job}: time against ccusage", ours.seconds, peer.seconds, target)
+        report(f"{job}: peak memory in MB", ours.peak_megabytes, 200)
+
+
+def compare_figures(projects: Path, ccusage: list[str]) -> None:
+    totals = output_of(ccusage)["totals"]
+    theirs = totals["inputTokens"] + totals["cacheReadTokens"] + totals["cacheCreationTokens"]
+    replay = [installed("budget"), "replay", "--json"]
+    ours = output_of([*replay, "--all-projects"])["input_tokens"]
+    report("Input tokens: difference from ccusage", abs(ours - theirs), 0, f"{ours:,} tokens")
+    for name, expected in SHARES.items():
+        if (projects / name).is_dir():
+            found = output_of([*replay, str(projects / name)])
+            shares = {kind: 100 * found["input"][kind] / found["input_tokens"] for kind in expected}
+            gap = max(abs(shares[kind] - expected[kind]) for kind in expected)
+            detail = ", ".join(f"{kind} {share:.1f}%" for kind, share in shares.items())
+            report(f"Shares of {name}: largest difference in points", gap, 3, detail)
+
+
 def main() -> None:
     megabytes = int(sys.argv[1]) if sys.argv[1:] else 1024
-    with scratch() as folder:
-        (folder / ".claude").mkdir()
-        (folder / ".claude/settings.json").write_text(json.dumps({"toolOutputLimits": LIMITS}))
-        for write, budgets in ((session, BUDGETS), (rollout, ROLLOUT_BUDGETS)):
-            generate(folder / "transcripts", megabytes * 1024**2, write)
-            for budget, options in budgets.items():
-                replay = [installed("budget"), "replay", "transcripts", *options]
-                ours, peer = compare(replay, [sys.executable, "-c", PEER], runs=1)
-                name = f"Replay of {megabytes:,} MB, {budget}"
-                report_ratio(f"{name}: time against `json.loads`", ours.seconds, peer.seconds, 1)
-                report(f"{name}: peak memory in MB", ours.peak_megabytes, 200)
-            shutil.rmtree(folder / "transcripts")
+    public = os.environ.get("TRANSCRIPTS") and Path(os.environ["TRANSCRIPTS"]).resolve()
+    with tempfile.TemporaryDirectory() as tools:
+        ccusage = install_ccusage(Path(tools))  # before HOME changes, which has npm's settings
+        with scratch() as home:
+            for name in ("CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+                os.environ.pop(name, None)
+            projects = home / ".claude/projects"
+            if public:
+                shutil.copytree(public, projects)
+                compare_figures(projects, ccusage)
+                compare_times("public transcripts", ccusage, runs=5)
+                shutil.rmtree(projects)
+            else:
+                print("| Replay of public transcripts | | | skipped | set TRANSCRIPTS |")
+            generate(projects / "shop", megabytes * 1024**2, session)
+            compare_times(f"{megabytes:,} MB", ccusage, runs=1)
+            shutil.rmtree(projects)
+            generate(home / ".codex/sessions", megabytes * 1024**2, rollout)
+            peak = cost(
+                [installed("budget"), "replay", "--all-projects", "--suggest"]
+            ).peak_megabytes
+            report(f"Replay of {megabytes:,} MB of Codex's --suggest: peak memory in MB", peak, 200)
 
 
 if __name__ == "__main__":
