@@ -170,7 +170,7 @@ def _context_sizes(account: Account) -> Iterator[Block]:
 
 
 def _limits_on_output(report: Report) -> Iterator[Block]:
-    overall, plan = report.replay.overall(), report.replay.plan
+    overall, plan = report.replay.results.overall(), report.replay.plan
     totals = overall.totals
     if not totals.tool_results:
         return
@@ -192,15 +192,20 @@ def _limits_on_output(report: Report) -> Iterator[Block]:
     if report.trial and not any(
         a.text == report.trial.suggestion.text for a in report.advice or ()
     ):
-        outcome = _outcome(report.trial.replay.overall(), report.replay.account)
+        outcome = _outcome(report.trial.results.overall(), report.replay.account)
         yield f"Lower limits were tried, and are not advised. Under them, {outcome}"
     rows = [
         (
             Code(_shortened(tool, _NAME_WIDTH)),
             Figure(f"{each.results_cut:,} of {each.tool_results:,}"),
-            *(Figure(format_size(size)) for size in (each.bytes_before, each.bytes_after)),
+            *(
+                Figure(format_size(size))
+                for size in (each.bytes_before, each.bytes_before - each.bytes_cut)
+            ),
         )
-        for tool, each in ((t, tally.totals) for t, tally in report.replay.ranked_tools().items())
+        for tool, each in (
+            (t, tally.totals) for t, tally in report.replay.results.ranked_tools().items()
+        )
         if each.results_cut
     ]
     yield Table(("Tool", "Cut", "Before", "After"), rows[:_RANKED])
@@ -219,10 +224,10 @@ def _limits_on_output(report: Report) -> Iterator[Block]:
 
 def _outcome(tally: Tally, account: Account) -> str:
     totals = tally.totals
-    saved = format_size(max(totals.bytes_before - totals.bytes_after, 0))
+    saved = format_size(max(totals.bytes_cut, 0))
     if account.input_tokens >= totals.carried_tokens_before > 0:
-        tokens = totals.carried_tokens_before - totals.carried_tokens_after
-        saved += f", or {_share(tokens, account)} of all input if nothing is fetched again"
+        share = _share(totals.carried_tokens_cut, account)
+        saved += f", or {share} of all input if nothing is fetched again"
     sentence = (
         f"{totals.results_cut:,} of {count(totals.tool_results, 'tool result')} would be cut. That "
         f"saves {saved}. It hides {count(totals.error_lines_lost, 'error line')}."

@@ -79,6 +79,8 @@ class Savings(NamedTuple):
     files: Mapping[str, str] = MappingProxyType({})
     """The file of settings for each scope, as users know it. The one to prefer comes first."""
     output: OutputSetting | SuggestLimits | None = None
+    spared_tools: Sequence[str] = ()
+    """The tools on which `output` never suggests a limit."""
     compaction: CompactionSetting | None = None
     cache_lifetime: str | None = None
     """The field that takes `5m` or `1h`."""

@@ -167,7 +167,7 @@ class Transcript(ABC):
             if is_prompt:
                 request.prompt += self.estimator.count(text)
             else:
-                request.reminders += self.estimator.count(text)
+                request.reminders += self.estimator.of_size(len(text))
         self.requests.append(request)
         return len(self.requests) - 1
 
@@ -265,7 +265,7 @@ def seconds_of(timestamp: object) -> float:
 def decoded(raw: msgspec.Raw | str) -> Any:
     """A value of JSON. None if it is absent, or is not JSON."""
     try:
-        return json.loads(raw if isinstance(raw, str) else bytes(raw))
+        return msgspec.json.decode(raw)
     except UNREADABLE:
         return None
 

@@ -45,17 +45,16 @@ from typing import TYPE_CHECKING
 
 from budgetlint.cli.selection import add_selection, selected_budget, selection_of
 from budgetlint.cli.tool_output import add_cut_options, project_output_options
-from budgetlint.core.budget import Budget, Selection
+from budgetlint.core.budget import Budget
 from budgetlint.core.console import print_json, tell
 from budgetlint.core.errors import UnknownField, UsageError
 from budgetlint.core.files import PRIVATE, write_atomically
 from budgetlint.core.walk import repository_of
 from budgetlint.core.wording import count, quote
+from budgetlint.enforce.hooks import hook_status
 
 if TYPE_CHECKING:
-    from budgetlint.enforce.replay.advice import Trial
     from budgetlint.enforce.replay.measure import Replay
-    from budgetlint.enforce.replay.meter import Plan
     from budgetlint.enforce.replay.sources import Source
 
 _LONG_WORK_BYTES = 32 * 1024**2
@@ -104,8 +103,11 @@ def run(args: argparse.Namespace) -> int:
     from budgetlint.cli.replay_sections import sections
     from budgetlint.cli.report_blocks import print_blocks
     from budgetlint.enforce.replay.advice import advise
-    from budgetlint.enforce.replay.meter import OurCut, Plan
+    from budgetlint.enforce.replay.limits import OurCut
+    from budgetlint.enforce.replay.measure import replay
+    from budgetlint.enforce.replay.meter import Plan
     from budgetlint.enforce.replay.report import Report
+    from budgetlint.enforce.replay.suggest import try_limits
 
     _check_usage(args)
     project = repository_of(Path.cwd()) or Path.cwd()
@@ -114,16 +116,22 @@ def run(args: argparse.Namespace) -> int:
     our_cut = None
     if args.mode or args.max_bytes:
         our_cut = OurCut(args.mode or "focus", args.max_bytes, project_output_options().keep_lines)
-    selections = {writer: _selection_for(args, budget) for writer, budget in budgets.items()}
+    selections = {
+        writer: selection_of(args)._replace(runtime=budget.runtime)
+        for writer, budget in budgets.items()
+    }
     plan = Plan(selections, our_cut, args.since, args.suggest)
-    measured = _replay(sources, plan, "Replaying", project)
+    with _progress("Replaying", sum(each.size for each in sources)) as advance:
+        measured = replay(sources, plan, project, advance)
     if args.since and not measured.account.requests:
         raise UsageError("found no request since that time. Give --since an earlier one")
     _print_remarks(measured)
+    for gap in dict.fromkeys(gap for each in budgets.values() for gap in hook_status(each).gaps):
+        tell("warning", gap)
     writer = measured.account.by_runtime.most_common(1)[0][0]
     report = Report(budgets[writer].runtime, measured)
     if args.suggest:
-        trial = _try_limits(sources, budgets[writer], measured)
+        trial = try_limits(measured, writer)
         advice = advise(measured, trial, report.runtime, Path.cwd())
         report = report._replace(advice=advice, trial=trial)
     if args.json:
@@ -146,10 +154,6 @@ def _check_usage(args: argparse.Namespace) -> None:
         raise UsageError("give either a PATH or --all-projects")
     for path in args.paths:
         path.stat()  # a wrong path is reported before any long work
-        if args.suggest and not (path.is_file() or path.is_dir()):
-            raise UsageError(
-                f"--suggest reads each transcript twice, so save {path} to a file first"
-            )
     if args.suggest and (args.mode or args.max_bytes):
         raise UsageError(
             "--suggest is for the runtime's own cut: leave out --focus, --fit and --max"
@@ -191,19 +195,6 @@ def _choose_budgets(args: argparse.Namespace, writers: Sequence[str]) -> dict[st
     raise refusals[0]
 
 
-def _selection_for(args: argparse.Namespace, budget: Budget) -> Selection:
-    return selection_of(args)._replace(runtime=budget.runtime)
-
-
-def _replay(
-    sources: "Sequence[Source]", plan: "Plan", label: str, project: Path | None = None
-) -> "Replay":
-    from budgetlint.enforce.replay.measure import replay
-
-    with _progress(label, sum(each.size for each in sources)) as advance:
-        return replay(sources, plan, project, advance)
-
-
 @contextmanager
 def _progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """Show how far long work is, if stderr is a terminal. The function adds to what is done."""
@@ -231,25 +222,10 @@ def _print_remarks(measured: "Replay") -> None:
         tell("note", f"skipped {count(skipped.corrupt_lines, 'corrupt line')}")
     if skipped.unknown_records:
         tell("note", f"skipped {count(skipped.unknown_records, 'record')} of unknown type")
+    if measured.results_cut_by_us:
+        results = count(measured.results_cut_by_us, "tool result")
+        tell("note", f"budgetlint had cut {results} already, and a transcript holds only the rest")
     for note in measured.notes:
         tell("note", note)
-    for warning, place in measured.warnings.items():
+    for warning, place in measured.results.warnings.items():
         tell("warning", f"{warning} (first at {place})")
-
-
-def _try_limits(sources: "Sequence[Source]", budget: Budget, measured: "Replay") -> "Trial | None":
-    """Replay the sessions that this budget is for again, under limits that fit their results."""
-    from budgetlint.enforce.replay.advice import Trial
-    from budgetlint.enforce.replay.suggest import commands_for, suggest_limits
-
-    suggestion = suggest_limits(measured, budget)
-    if suggestion is None:
-        return None
-    plan = measured.plan
-    selection = next(each for each in plan.budgets.values() if each.runtime == budget.runtime)
-    suggested = selection._replace(assignments=suggestion.assignments)
-    budgets = {
-        name: suggested if each == selection else each for name, each in plan.budgets.items()
-    }
-    tried = _replay(sources, plan._replace(budgets=budgets, simulates=False), "Trying limits")
-    return Trial(suggestion, commands_for(suggestion, budget, selection), tried)

@@ -15,6 +15,7 @@ BYTES_PER_TOKEN = 4
 
 _WINDOW = 4096
 _MOST_WINDOWS = 64
+_SLICE = 256
 # One bit for each class of byte. A window is counted as one big integer, without a Python loop.
 _LETTER, _DIGIT, _PUNCTUATION, _BLANK, _ALONE, _LOWER, _CAPITAL = (1 << bit for bit in range(7))
 _CLAUDE_VERSION = re.compile(r"(?<!\d)(\d)(?:[-.](\d))?(?!\d)")
@@ -62,6 +63,15 @@ class TokenEstimator(NamedTuple):
             tokens += _weigh(window, self.weights)
             counted += len(window)
         return max(round(tokens * size / counted), 1)
+
+    def count_roughly(self, data: bytes) -> int:
+        """Return the tokens by a sample of about 1 KB, for a caller with very many texts."""
+        size = len(data)
+        if self.weights is None or not size:
+            return self.of_size(size)
+        if size > 4 * _SLICE:
+            data = b"".join([data[at : at + _SLICE] for at in range(0, size, size // 4 + 1)])
+        return round(_weigh(data, self.weights) * size / len(data))
 
     def of_size(self, size: int) -> int:
         """Return the tokens in `size` bytes of ordinary text, such as a limit allows."""

@@ -14,7 +14,7 @@ from budgetlint.core.transcripts import StartPart
 from budgetlint.core.wording import count
 from budgetlint.enforce.replay.measure import Replay
 from budgetlint.enforce.replay.simulation import Saving, Simulation, Usage
-from budgetlint.enforce.replay.suggest import commands_for, is_lower, suggest_value
+from budgetlint.enforce.replay.suggest import Trial, commands_for, is_lower, suggest_value
 from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes
 
 FEWEST_SESSIONS = 5
@@ -24,14 +24,6 @@ _SMALLEST_INSTRUCTIONS = 2000
 """In tokens. Halving a smaller file is not worth the work."""
 _INSTRUCTION_FILES = 3
 _NAMES_SHOWN = 8
-
-
-class Trial(NamedTuple):
-    """Suggested limits on output, and the same transcripts replayed under them."""
-
-    suggestion: Suggestion
-    commands: Sequence[str]
-    replay: Replay
 
 
 class Advice(NamedTuple):
@@ -68,9 +60,9 @@ def _is_sound(saving: Saving) -> bool:
 
 
 def _on_output(trial: Trial, measured: Replay, runtime: str) -> Advice:
-    saving, totals = trial.replay.cuts, trial.replay.overall().totals
+    saving, totals = trial.results.saving, trial.results.overall().totals
     if not any(each.assignments for each in measured.plan.budgets.values()):
-        now = measured.cuts  # what today's settings save already
+        now = measured.results.saving  # what today's settings save already
         cost, stress_cost = saving.cost - now.cost, saving.stress_cost - now.stress_cost
         saving = Saving(cost, stress_cost, saving.sessions)
     values = dict(each.rsplit("=", 1) for each in trial.suggestion.assignments)
@@ -195,12 +187,11 @@ class _Adviser:
             return part.name.partition(":")[0] if setting.by_hand else part.name
 
         used = {unit(part) for part in self._simulation.used if fits(part)}
-        settings = self._budget.settings()
+        written = set() if setting.by_hand else self._names_written_under(setting.field)
         unused = [
             part
             for part, tokens in self._still_loaded(setting.kind).items()
-            if tokens and fits(part) and unit(part) not in used
-            if f"{setting.field}.{part.name}" not in settings
+            if tokens and fits(part) and unit(part) not in used and part.name not in written
         ]
         if not unused:
             return
@@ -225,6 +216,17 @@ class _Adviser:
             surprised / len(later),
             *((setting.by_hand, "", ()) if setting.by_hand else self._saved_as(suggestion)),
         )
+
+    def _names_written_under(self, field: str) -> set[str]:
+        """The names about which the user's files have decided already."""
+        names: set[str] = set()
+        for file in self._budget.files:
+            value = file.data
+            for key in field.split("."):
+                value = value.get(key) if isinstance(value, dict) else None
+            if isinstance(value, dict | list):
+                names.update(map(str, value))
+        return names
 
     def _on_instructions(self) -> Iterator[Advice]:
         files = Counter(self._still_loaded("instructions")).most_common(_INSTRUCTION_FILES)

@@ -1,18 +1,18 @@
 """Replays sessions: measures each, and adds them up so that nothing counts twice."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from budgetlint.core.transcripts import Skipped
 from budgetlint.enforce.replay.account import Account, Contexts
 from budgetlint.enforce.replay.meter import Meter, Plan, Session
-from budgetlint.enforce.replay.simulation import Saving, Simulation, add_cuts
+from budgetlint.enforce.replay.results import LargeResults, Results, Weighed, spread
+from budgetlint.enforce.replay.simulation import ResultPrice, Simulation
 from budgetlint.enforce.replay.sources import Source
 from budgetlint.enforce.replay.tally import Tally
 
 _BYTES_WORTH_A_PROCESS = 16 * 1024**2
-_MOST_PROCESSES = 4  # adding up is then the slower part
 
 
 class Replay:
@@ -23,23 +23,14 @@ class Replay:
         self.transcripts = 0
         self.skipped = Skipped()
         self.account = Account()
-        self.tools: dict[str, Tally] = {}
-        """By the transcript's name for the tool."""
+        self.results = Results()
+        self.large_results = LargeResults()
+        self.results_cut_by_us = 0
+        """Those that our hook or `budget run` had cut before they were recorded."""
         self.simulations = {runtime: Simulation(project) for runtime in plan.budgets}
-        self.cuts = Saving()
-        """What the limits on output save."""
-        self.warnings: dict[str, str] = {}
-        """What the shapers warned of, each with the first place where it happened."""
         self.notes: dict[str, None] = {}
         """What the shapers say of any output: a tool that is exempt, how tokens are counted."""
         self._seen: set[int] = set()
-
-    def ranked_tools(self) -> dict[str, Tally]:
-        """The tool with the most bytes comes first."""
-        return dict(sorted(self.tools.items(), key=lambda x: (-x[1].totals.bytes_before, x[0])))
-
-    def overall(self) -> Tally:
-        return Tally.of(list(self.ranked_tools().values()))
 
     def add(self, source: Source, session: Session) -> None:
         runtime, path, since = source.format.runtime, str(source.location), self.plan.since
@@ -47,8 +38,6 @@ class Replay:
         self.skipped.corrupt_lines += session.skipped.corrupt_lines
         self.skipped.unknown_records += session.skipped.unknown_records
         self.notes |= dict.fromkeys(session.notes)
-        for warning, line in session.warnings.items():
-            self.warnings.setdefault(warning, f"{path}:{line}")
         for request in session.requests:
             if request.is_request:
                 is_new = self._is_new(request.id) & self._is_new(request.other_id)
@@ -56,20 +45,33 @@ class Replay:
         contexts = Contexts(session)
         misses = list(contexts.misses())
         self.account.add(session, contexts, misses, runtime, path)
-        for result in session.results:
-            at, tool = result.request, result.tool
-            is_new = self._is_new(result.id) and not 0 < session.requests[at].time < since
-            if not (is_new or contexts.later_requests[at]):
-                continue
-            if tool not in self.tools:
-                self.tools[tool] = Tally(common_name=source.format.common_names.get(tool, tool))
-            self.tools[tool].add(result, path, contexts.later_requests[at], is_new=is_new)
-            file = result.file.removeprefix(session.folder + "/") if session.folder else result.file
-            estimate, weight = result.tokens + result.call_tokens, contexts.result_weights[at]
-            self.account.add_call(tool, file, estimate, weight, is_new=is_new)
-        add_cuts(session.results, contexts, self.cuts)
+        weighed = list(self._add_results(source, session, contexts))
+        self.results.add_cuts(path, weighed, session.warnings)
         if self.plan.simulates:
             self.simulations[runtime].add(session, contexts, misses)
+            self.large_results.add(source.format, path, weighed)
+
+    def _add_results(
+        self, source: Source, session: Session, contexts: Contexts
+    ) -> Iterator[Weighed]:
+        """Yield those that are cut, or that other limits could cut."""
+        tools, path, since = self.results.tools, str(source.location), self.plan.since
+        inside = session.folder and session.folder + ("\\" if "\\" in session.folder else "/")
+        for result in session.results:
+            at, tool = result.request, result.tool
+            request, later = session.requests[at], contexts.later_requests[at]
+            is_new = self._is_new(result.id) and not 0 < request.time < since
+            if not (is_new or later):
+                continue
+            if tool not in tools:
+                tools[tool] = Tally(common_name=source.format.common_names.get(tool, tool))
+            tools[tool].add(result, path, later, is_new=is_new)
+            self.results_cut_by_us += is_new and result.was_cut_by_us
+            estimate, weight = result.tokens + result.call_tokens, contexts.result_weights[at]
+            file = result.file.removeprefix(inside)
+            self.account.add_call(tool, file, estimate, weight, is_new=is_new)
+            if result.cut or result.recorded:
+                yield Weighed(result, request.model, later, is_new, ResultPrice.of(at, contexts))
 
     def _is_new(self, identifier: Hashable) -> bool:
         if not identifier:
@@ -87,17 +89,10 @@ def replay(
 ) -> Replay:
     """`advance` is told how many more bytes have been read."""
     measured = Replay(plan, project)
-    for source, session in zip(sources, _sessions(sources, plan), strict=True):
+    worth = sum(each.size for each in sources) // _BYTES_WORTH_A_PROCESS
+    is_piped = any(each.piped for each in sources)
+    sessions = spread(partial(Meter, plan), sources, 1 if is_piped else worth)
+    for source, session in zip(sources, sessions, strict=True):
         measured.add(source, session)
         advance(source.size)
     return measured
-
-
-def _sessions(sources: Sequence[Source], plan: Plan) -> Iterable[Session]:
-    worth = min(sum(each.size for each in sources) // _BYTES_WORTH_A_PROCESS, len(sources))
-    if worth > 1 and not any(each.piped for each in sources):
-        from budgetlint.core.workers import in_processes, usable_cores
-
-        if (processes := min(worth, usable_cores(), _MOST_PROCESSES)) > 1:
-            return in_processes(partial(Meter, plan), sources, processes)
-    return map(Meter(plan), sources)

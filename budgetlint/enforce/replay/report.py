@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 from budgetlint.core.secrets import mask_secrets
 from budgetlint.enforce.replay.account import Sum
-from budgetlint.enforce.replay.advice import Advice, Trial
+from budgetlint.enforce.replay.advice import Advice
 from budgetlint.enforce.replay.measure import Replay
+from budgetlint.enforce.replay.results import Results
+from budgetlint.enforce.replay.suggest import Trial
 from budgetlint.enforce.replay.tally import BYTE_CAPS, Tally
 
 _RANKED = 20
@@ -25,12 +27,12 @@ class Report(NamedTuple):
         return round(cost / (self.replay.account.cost or 1), 4)
 
     def to_json(self) -> dict[str, Any]:
-        account, overall = self.replay.account, self.replay.overall()
+        account, overall = self.replay.account, self.replay.results.overall()
         suggestion = self.trial and {
             "text": self.trial.suggestion.text,
             "advice": self.trial.suggestion.advice,
             "commands": self.trial.commands,
-            **_results_json(self.trial.replay),
+            **_results_json(self.trial.results),
         }
         misses = [
             {
@@ -73,7 +75,7 @@ class Report(NamedTuple):
             },
             "advice": None if self.advice is None else list(map(self._advice_json, self.advice)),
             **asdict(self.replay.skipped),
-            **_results_json(self.replay),
+            **_results_json(self.replay.results),
             "caps": caps,
             "suggestion": suggestion,
         }
@@ -102,14 +104,20 @@ def ranked(sums: Mapping[str, Sum], length: int) -> list[tuple[str, Sum]]:
     return [(mask_secrets(name), each) for name, each in first]
 
 
-def _results_json(replay: Replay) -> dict[str, Any]:
-    tools = {tool: _tally_json(tally) for tool, tally in replay.ranked_tools().items()}
-    return {**_tally_json(replay.overall()), "tools": tools}
+def _results_json(results: Results) -> dict[str, Any]:
+    tools = {tool: _tally_json(tally) for tool, tally in results.ranked_tools().items()}
+    return {**_tally_json(results.overall()), "tools": tools}
 
 
 def _tally_json(tally: Tally) -> dict[str, Any]:
+    figures: dict[str, int] = {}
+    for name, amount in asdict(tally.totals).items():
+        if (unit := name.removesuffix("_cut")) in (name, "results"):
+            figures[name] = amount
+        else:
+            figures[f"{unit}_after"] = figures[f"{unit}_before"] - amount
     return {
-        **asdict(tally.totals),
+        **figures,
         "largest": [asdict(result) for result in tally.largest],
         "lost_errors": [asdict(error) for error in tally.lost_errors],
         "kept_errors": [asdict(error) for error in tally.kept_errors],

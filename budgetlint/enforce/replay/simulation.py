@@ -193,18 +193,23 @@ def _shorten_cache(contexts: Contexts, own: Sequence[int], saving: Saving) -> No
     saving.add(gain - lost * price, gain - stress_lost * price, pauses)
 
 
-def add_cuts(results: Sequence[Measured], contexts: Contexts, saving: Saving) -> None:
-    """Add what a session's cut results save, where some are fetched whole by one more request."""
-    saved = fetched = 0.0
-    cuts = 0
-    for result in results:
-        if result.cut and (later := contexts.later_requests[result.request]):
-            request = contexts.requests[result.request]
-            price = new_token_price(request) if request.is_request else READ_PRICE
-            price += (later - 1) * (READ_PRICE if request.cached or request.written else 1)
-            saved += (result.tokens - result.cut.tokens) * price
-            fetched += result.tokens * price + READ_PRICE * contexts.sizes[result.request]
-            cuts += 1
-    if cuts:
-        fetched *= _FETCHED_SHARE
-        saving.add(saved - fetched, saved - _STRESS * fetched, cuts)
+class ResultPrice(NamedTuple):
+    token: float
+    """What one token of a tool result cost over the rest of its session."""
+    request: float
+    """What one more request would have cost at that point."""
+
+    @classmethod
+    def of(cls, at: int, contexts: Contexts) -> "ResultPrice":
+        request, later = contexts.requests[at], contexts.later_requests[at]
+        if not later:
+            return cls(0, 0)
+        again = READ_PRICE if request.cached or request.written else 1
+        first = new_token_price(request) if request.is_request else again
+        return cls(first + (later - 1) * again, again * contexts.sizes[at])
+
+    def saving(self, result: Measured) -> tuple[float, float]:
+        """What its cut saves, plainly and under stress. Some results are fetched whole later."""
+        saved = result.tokens_cut * self.token
+        fetched = _FETCHED_SHARE * (result.tokens * self.token + self.request)
+        return saved - fetched, saved - _STRESS * fetched

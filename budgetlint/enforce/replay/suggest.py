@@ -4,13 +4,15 @@ import json
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from budgetlint.core.budget import Budget, Selection
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.savings import Cap, OutputSetting, Suggestion
 from budgetlint.enforce.replay.measure import Replay
+from budgetlint.enforce.replay.results import Results
 from budgetlint.enforce.replay.tally import SizeHistogram, Tally
-from budgetlint.runtimes.registry import runtimes
+from budgetlint.runtimes.registry import open_budget, runtimes
 
 _ONE_CUT_IN = 10
 # Below these a cut saves little and costs a second call; above them a result is large by any use.
@@ -18,13 +20,35 @@ _BYTES = 4 * 1024, 16 * 1024
 _LINES = 50, 200
 
 
-def suggest_limits(replay: Replay, budget: Budget) -> Suggestion | None:
+class Trial(NamedTuple):
+    """Suggested limits on output, and the recorded results under them."""
+
+    suggestion: Suggestion
+    commands: Sequence[str]
+    results: Results
+
+
+def try_limits(replay: Replay, writer: str) -> Trial | None:
+    """Choose and measure limits, in the budget of the sessions that this runtime wrote."""
+    selection = replay.plan.budgets[writer]
+    budget = open_budget(selection)
+    if not (suggestion := _suggest_limits(replay.results, budget)):
+        return None
+    suggested = selection._replace(assignments=suggestion.assignments)
+    budgets = {
+        name: suggested if each == selection else each for name, each in replay.plan.budgets.items()
+    }
+    results = replay.large_results.under(budgets, replay.results)
+    return Trial(suggestion, commands_for(suggestion, budget, selection), results)
+
+
+def _suggest_limits(results: Results, budget: Budget) -> Suggestion | None:
     """Limits that fit the replayed results, or None where none would cut anything."""
     by_name: dict[str, list[Tally]] = {}
-    for tally in replay.ranked_tools().values():
+    for tally in results.ranked_tools().values():
         by_name.setdefault(budget.tool_name(tally.common_name), []).append(tally)
     tools = {name: _cap(Tally.of(tallies)) for name, tallies in by_name.items()}
-    output, overall = runtimes()[budget.runtime].savings.output, _cap(replay.overall())
+    output, overall = runtimes()[budget.runtime].savings.output, _cap(results.overall())
     if isinstance(output, OutputSetting):
         return _one_limit(output, budget, tools, overall)
     return output(budget, tools, overall) if output else None

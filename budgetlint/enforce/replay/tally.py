@@ -2,10 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, fields, replace
 
 from budgetlint.core.secrets import mask_secrets
-from budgetlint.enforce.replay.meter import LISTED, Cut, Measured
+from budgetlint.enforce.replay.limits import LISTED
+from budgetlint.enforce.replay.meter import Measured
 
 _LARGE_BYTES = 4 * 1024
 _EXCERPT_LENGTH = 200
@@ -26,13 +27,13 @@ class Totals:
     results_failed: int = 0
     bytes_failed: int = 0
     bytes_before: int = 0
-    bytes_after: int = 0
+    bytes_cut: int = 0
     tokens_before: int = 0
-    tokens_after: int = 0
+    tokens_cut: int = 0
     carried_bytes_before: int = 0
-    carried_bytes_after: int = 0
+    carried_bytes_cut: int = 0
     carried_tokens_before: int = 0
-    carried_tokens_after: int = 0
+    carried_tokens_cut: int = 0
     error_lines_lost: int = 0
     error_lines_kept: int = 0
     """Of the results that were cut."""
@@ -42,6 +43,9 @@ class Totals:
     @classmethod
     def of(cls, parts: Iterable["Totals"]) -> "Totals":
         return cls(*map(sum, zip(*map(astuple, parts), strict=True)))
+
+
+_OF_CUTS = [each.name for each in fields(Totals) if each.name.endswith(("_cut", "_lost", "_kept"))]
 
 
 @dataclass(frozen=True)
@@ -121,21 +125,17 @@ class Tally:
         return whole
 
     def add(self, result: Measured, path: str, later_requests: int, *, is_new: bool) -> None:
-        """Add a result. A copy is no further result, but later requests sent it too."""
-        totals, size, after = self.totals, result.size, result.cut or result
+        """Add a result as it was recorded. A copy is no further result, but it is sent too."""
+        totals, size = self.totals, result.size
         totals.carried_bytes_before += size * later_requests
-        totals.carried_bytes_after += after.size * later_requests
         totals.carried_tokens_before += result.tokens * later_requests
-        totals.carried_tokens_after += after.tokens * later_requests
         if result.is_reachable:
             self.carried_sizes.add(size, later_requests)
         if not is_new:
             return
         totals.tool_results += 1
         totals.bytes_before += size
-        totals.bytes_after += after.size
         totals.tokens_before += result.tokens
-        totals.tokens_after += after.tokens
         if result.is_reachable:
             self.sizes.add(size)
             self.lines.add(result.lines)
@@ -146,17 +146,31 @@ class Tally:
             totals.bytes_failed += size
         if len(self.largest) < LISTED or size > self.largest[-1].bytes_before:
             subject = excerpt(result.subject)
-            self.keep_largest(
-                [LargeResult(result.tool, subject, path, result.line, size, after.size)]
-            )
-        if result.cut:
-            self._add_cut(result.cut, result, path)
+            self.keep_largest([LargeResult(result.tool, subject, path, result.line, size, size)])
 
-    def _add_cut(self, cut: Cut, result: Measured, path: str) -> None:
-        self.totals.results_cut += 1
-        self.totals.error_lines_lost += cut.lost_count
-        self.totals.error_lines_kept += cut.kept_count
-        self.totals.last_lines_lost += cut.loses_last_line
+    def without_cuts(self) -> "Tally":
+        totals = replace(self.totals, **dict.fromkeys(_OF_CUTS, 0))
+        largest = [replace(each, bytes_after=each.bytes_before) for each in self.largest]
+        return replace(self, totals=totals, largest=largest, lost_errors=[], kept_errors=[])
+
+    def add_cut(self, result: Measured, path: str, later_requests: int, *, is_new: bool) -> None:
+        """Add what a limit does to a result that has been added."""
+        totals, cut = self.totals, result.cut
+        if cut is None:
+            return
+        totals.carried_bytes_cut += (result.size - cut.size) * later_requests
+        totals.carried_tokens_cut += result.tokens_cut * later_requests
+        if not is_new:
+            return
+        totals.results_cut += 1
+        totals.bytes_cut += result.size - cut.size
+        totals.tokens_cut += result.tokens_cut
+        totals.error_lines_lost += cut.lost_count
+        totals.error_lines_kept += cut.kept_count
+        totals.last_lines_lost += cut.loses_last_line
+        for at, each in enumerate(self.largest):
+            if (each.line, each.bytes_before, each.path) == (result.line, result.size, path):
+                self.largest[at] = replace(each, bytes_after=cut.size)
         for examples, texts in (
             (self.lost_errors, cut.lost_errors),
             (self.kept_errors, cut.kept_errors),

@@ -14,6 +14,7 @@ _SAVINGS = Savings(
         "user": "~/.claude/settings.json",
     },
     output=Lazy("claude_code.suggestion:suggest"),
+    spared_tools=["Read"],
     compaction=CompactionSetting("autoCompactWindow", margin=33_000),
     cache_lifetime="promptCacheTtl",
     unused=[

@@ -68,7 +68,6 @@ def test_a_shapers_warning_is_given_once_with_its_place(project):
         ([ROOT / "README.md"], "has an unknown format"),
         (["--html", "session.jsonl", EXAMPLE], "would write over session.jsonl"),
         ([EXAMPLE, "--html", "absent/out.html"], "cannot write"),
-        ([os.devnull, "--suggest"], "reads each transcript twice"),
     ],
 )
 def test_wrong_usage_is_refused_before_any_work(project, arguments, message):

@@ -87,7 +87,7 @@ def test_the_size_after_is_that_of_the_preview_and_nothing_is_saved(project, hom
     seen = preview(text, "Bash", *options)
     after = len(seen.encode())
     assert after < 2000
-    tokens = CLAUDE.count(text)
+    tokens = CLAUDE.count_roughly(text.encode())
     tokens_after = round(tokens * after / 10_001)
     assert [report[field] for field in TOTALS[:12]] == [
         *(1, 1, 0, 0),

@@ -41,6 +41,7 @@ from budgetlint.runtimes.claude_code.transcripts.records import (
 )
 from budgetlint.runtimes.claude_code.transcripts.rendering import SAVED_PREVIEW, unwrap
 
+_MOST_EARLY_RESULTS = 100
 _REMEMBERED_IDS = 50_000  # far more records than one context window holds
 _UNKNOWN_CALL = Block(name=UNKNOWN_TOOL)
 _LONGEST_FOLDER_NAME = 200  # a longer one is cut, and gets a hash
@@ -60,6 +61,9 @@ class SessionFile(Transcript):
         self._latest: dict[str, int] = {}
         """By the sub-agent's id."""
         self._calls: dict[str | None, tuple[Block, int]] = {}
+        self._early: dict[str, tuple[Record, Block, int, int]] = {}
+        """Results that were written before their calls, by the call's id."""
+        self._usage: Usage | None = None
         self._agent_type = ""
 
     @staticmethod
@@ -103,6 +107,8 @@ class SessionFile(Transcript):
             if record.message:
                 if record.type == "assistant":
                     at = latest[agent] = self._respond(record, record.message, at, agent)
+                    if self._early:
+                        yield from self._release(filter(self._calls.__contains__, self._early))
                 elif record.type == "user":
                     yield from self._receive(record, record.message, at, line)
             elif record.attachment:
@@ -114,6 +120,7 @@ class SessionFile(Transcript):
                 request_at[record.uuid] = at
                 if len(request_at) > 2 * _REMEMBERED_IDS:
                     self._forget_oldest()
+        yield from self._release(self._early)
 
     def _follow(
         self, record: Record, agent: str, call_id: str | None, line: int
@@ -143,13 +150,15 @@ class SessionFile(Transcript):
             if self._agent_type:
                 self.agent_names[agent] = self._agent_type
         request = self.requests[at]
-        if message.usage:
+        # Each record of a response repeats the usage.
+        if message.usage and (message.usage != self._usage or not request.input):
+            self._usage = message.usage
             _note_usage(message.usage, request)
         for block in message.blocks():
             if block.type == "tool_use":
                 self._calls[block.id] = block, at
             elif block.type == "text":
-                request.answer += self.estimator.count(block.text)
+                request.answer += self.estimator.of_size(len(block.text))
             elif block.type.endswith("thinking"):
                 request.has_thinking = True
         return at
@@ -163,22 +172,30 @@ class SessionFile(Transcript):
                 self.add_text(at, block.text, is_prompt=not is_added)
                 self.used.update(StartPart("skill", n) for n in _TYPED_COMMAND.findall(block.text))
             elif block.type == "tool_result" and block.tool_use_id not in self._request_at:
-                call, caller = self._calls.pop(block.tool_use_id, (_UNKNOWN_CALL, at))
-                if block.tool_use_id:
-                    self._request_at[block.tool_use_id] = caller
-                self._caller_of[record.uuid] = caller
-                text = block.result_text()
-                yield ToolResult(
-                    call.name,
-                    call.input,
-                    text,
-                    bool(block.is_error),
-                    line,
-                    caller,
-                    block.tool_use_id,
-                    text.startswith(SAVED_PREVIEW),
-                    0 if text is block.content else block.images(),
-                )
+                if block.tool_use_id in self._calls or len(self._early) >= _MOST_EARLY_RESULTS:
+                    yield self._result(record, block, at, line)
+                else:
+                    self._early[block.tool_use_id or str(line)] = record, block, at, line
+
+    def _release(self, call_ids: Iterable[str]) -> Iterator[ToolResult]:
+        for call_id in sorted(call_ids, key=lambda each: self._early[each][-1]):
+            record, block, at, line = self._early.pop(call_id)
+            result = self._result(record, block, at, line)
+            if record.uuid:
+                self._request_at[record.uuid] = result.request
+            yield result
+
+    def _result(self, record: Record, block: Block, at: int, line: int) -> ToolResult:
+        call_id, text = block.tool_use_id, block.result_text()
+        call, caller = self._calls.pop(call_id, (_UNKNOWN_CALL, at))
+        if call_id:
+            self._request_at[call_id] = caller
+        self._caller_of[record.uuid] = caller
+        failed, is_preview = bool(block.is_error), text.startswith(SAVED_PREVIEW)
+        images = 0 if text is block.content else block.images()
+        return ToolResult(
+            call.name, call.input, text, failed, line, caller, call_id, is_preview, images
+        )
 
     def _attach(self, record: Record, at: int) -> None:
         attachment = read_attachment(record.attachment)
@@ -213,16 +230,18 @@ class SessionFile(Transcript):
 
 def _note_usage(usage: Usage, request: Request) -> None:
     """Behind some gateways the first records hold a placeholder, so the last figures count."""
-    if not usage.context_tokens():
+    if not (tokens := usage.context_tokens()):
         return
-    request.input = request.cached = request.written = request.written_for_hour = request.output = 0
-    passes = usage.iterations or ()
-    request.passes = max(len(passes), 1)
-    for each in (usage, *(other for other in passes if other.type != "message")):
-        written = each.cache_creation_input_tokens or 0
-        for_hour = each.cache_creation and each.cache_creation.ephemeral_1h_input_tokens
-        request.input += each.context_tokens()
-        request.cached += each.cache_read_input_tokens or 0
-        request.written += written
-        request.written_for_hour += min(for_hour or 0, written)
-        request.output += each.output_tokens or 0
+    request.input, request.output = tokens, usage.output_tokens or 0
+    request.cached = usage.cache_read_input_tokens or 0
+    request.written = usage.cache_creation_input_tokens or 0
+    if usage.cache_creation:
+        for_hour = usage.cache_creation.ephemeral_1h_input_tokens or 0
+        request.written_for_hour = min(for_hour, request.written)
+    if usage.iterations:
+        request.passes = len(usage.iterations)
+        for other in (each for each in usage.iterations if each.type != "message"):
+            request.input += other.context_tokens()
+            request.output += other.output_tokens or 0
+            request.cached += other.cache_read_input_tokens or 0
+            request.written += other.cache_creation_input_tokens or 0

@@ -34,7 +34,18 @@ def test_results_are_paired_with_calls_by_id():
     for call_id in "bca":
         session.result(call_id, "")
     found = SessionFile().results(session.lines())
-    assert [(r.tool, r.line) for r in found] == [("Read", 3), ("(unknown)", 4), ("Bash", 5)]
+    assert [(r.tool, r.line) for r in found] == [("Read", 3), ("Bash", 5), ("(unknown)", 4)]
+
+
+def test_a_result_that_is_written_before_its_call_is_paired_and_carried():
+    session = Session()
+    session.call("Bash", "first")
+    session.call("Edit", "early")
+    session.say()
+    lines = session.lines()
+    lines[2], lines[3] = lines[3], lines[2]
+    assert [result.tool for result in SessionFile().results(lines)] == ["Bash", "Edit"]
+    assert weights(lines) == [("first", 2), ("early", 1)]
 
 
 def test_a_notice_of_claude_code_is_no_request():

@@ -1,6 +1,8 @@
 """Codex's rollouts: what counts, how it is cut again, and which budget they select."""
 
 import json
+import sys
+from importlib import import_module
 
 import pytest
 from hypothesis import given
@@ -217,3 +219,61 @@ def test_the_conversation_is_what_a_compaction_left_and_what_followed(project):
     ]
     shown = run("budget", "history", "--json", input=b"".join(rollout.lines()).decode())
     assert len(json.loads(shown.stdout)["messages"]) == 3
+
+
+@pytest.mark.parametrize("usage", ["events", "records"])
+def test_forks_that_reach_the_same_total_by_different_requests_both_count(project, usage):
+    root = Rollout("root", usage=usage)
+    root.prompt()
+    root.say()
+    root.save(project / "1.jsonl")
+    for name in "ab":
+        fork = Rollout(name, usage=usage, forked_from_id="root")
+        fork.records, fork.requests = fork.records[:1] + root.records, root.requests
+        fork.prompt(f"Audit part {name}.")
+        fork.say()
+        fork.save(project / f"2{name}.jsonl")
+    report = replay_json(".")
+    assert (report["requests"], report["input_tokens"]) == (3, 3000)
+
+
+@pytest.mark.parametrize("usage", ["events", "records"])
+@pytest.mark.parametrize(
+    "dropped", [(), ("token_usage_record",), ("token_usage_record", "event_msg")]
+)
+def test_the_answers_that_a_sub_agent_inherits_are_no_requests(project, usage, dropped):
+    parent = Rollout("parent", usage=usage)
+    for _ in range(2):
+        parent.prompt()
+        parent.call("shell", "done")
+        parent.say()
+    parent.save(project / "1.jsonl")
+    child = Rollout("child", usage=usage, forked_from_id="parent", parent_thread_id="parent")
+    child.records[1:] = [
+        record
+        for record in parent.records
+        if record["type"] not in dropped
+        if not record["payload"].get("type", "").startswith(("function_call", "reasoning"))
+    ]
+    child.requests = parent.requests
+    child.prompt("Review it.")
+    child.say()
+    child.save(project / "2.jsonl")
+    report = replay_json(".")
+    assert (report["requests"], report["input_tokens"], report["sessions"]) == (5, 5000, 1)
+    assert report["costliest"]["subagents"] == [{"name": "default", "calls": 1, "tokens": 1000}]
+
+
+@pytest.mark.parametrize("suffix", ["zst", "gz", "xz"])
+def test_a_compressed_rollout_is_read_as_far_as_it_is_whole(project, home, suffix):
+    rollout = Rollout(cwd=str(project))
+    rollout.shell(TEXT)
+    rollout.say()
+    zstd = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+    compress = import_module({"zst": zstd, "gz": "gzip", "xz": "lzma"}[suffix]).compress
+    packed, name = compress(b"".join(rollout.lines())), f".codex/archived_sessions/r.jsonl.{suffix}"
+    write(home, {name: packed})
+    whole = replay_json()
+    assert (whole["requests"], whole["tool_results"], whole["corrupt_lines"]) == (2, 1, 0)
+    write(home, {name: packed + compress(TEXT.encode())[:30]})
+    assert replay_json() == whole | {"corrupt_lines": 1}

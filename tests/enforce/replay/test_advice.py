@@ -1,0 +1,177 @@
+"""What `--suggest` advises, and when it keeps quiet."""
+
+import json
+import shlex
+
+import pytest
+
+from tests.enforce.replay.replaying import log, replay_json
+from tests.enforce.replay.rollouts import Rollout
+from tests.enforce.replay.sessions import Metered
+from tests.support import run, write
+
+LINE = "total = price * quantity - discount"
+
+
+def advice_on(project, fill, sessions=5, **options):
+    for number in range(sessions):
+        session = Metered(f"s{number}", **options)
+        session.wait(24 * 60 * number)
+        session.prompt()
+        fill(session)
+        session.say()
+        session.save(project / f"all/{number}.jsonl")
+    return advice(project)
+
+
+def advice(project):
+    return {each["field"]: each for each in replay_json(project / "all", "--suggest")["advice"]}
+
+
+def apply(each):
+    for command in each["command"].split(" && "):
+        done = run(*shlex.split(command))
+        assert done.returncode == 0, done.stderr
+
+
+def long_work(session, steps=300):
+    session.call("Read", LINE)
+    for _ in range(steps):
+        session.call("Bash", "ok", thinking=2000)
+    session.call("Edit", "ok", {"old_string": LINE, "new_string": LINE.upper()})
+    session.call("Edit", "ok", {"old_string": LINE.upper(), "new_string": ""})
+
+
+def test_long_sessions_should_compact_earlier_and_the_risk_is_measured(project):
+    [found] = advice_on(project, long_work).values()
+    assert (found["field"], found["value"]) == ("autoCompactWindow", 233_000)
+    assert 0.2 < found["stress_cost_saved_share"] < found["cost_saved_share"] < 0.7
+    assert (found["risk_share"], found["simulated"]) == (0.5, True)
+    apply(found)
+    assert advice(project) == {}
+
+
+def test_a_compaction_pays_for_its_summary_its_new_cache_and_reading_again(project):
+    def one_large_step(session):
+        session.call("Bash", "ok", thinking=440_000)
+        for _ in range(20):
+            session.say()
+
+    found = advice_on(project, one_large_step)["autoCompactWindow"]
+    fresh = 1.39 * (3700 + 10_100 + 10_600)
+    paid = 5 * 1.39 * 3700 + 1.25 * fresh + 0.1 * (10_000 + 3.4 * (10_000 + fresh))
+    saved, whole = 20 * 0.1 * (440_000 - fresh), 1.25 * 450_000 + 0.1 * (10_000 + 20 * 450_000)
+    assert found["cost_saved_share"] == pytest.approx((saved - paid) / whole, abs=0.001)
+
+
+@pytest.mark.parametrize(("sessions", "steps"), [(4, 300), (5, 76), (5, 10)])
+def test_too_few_sessions_or_too_short_ones_get_no_advice(project, sessions, steps):
+    assert advice_on(project, lambda session: long_work(session, steps), sessions) == {}
+
+
+def test_nothing_worth_changing_is_said(project):
+    advice_on(project, lambda session: None)
+    assert "Nothing is worth changing" in run("budget", "replay", "all", "--suggest").stdout
+
+
+@pytest.mark.parametrize(
+    ("lifetime", "minutes", "value", "share"),
+    [
+        (5, 20, "1h", 1 - (2 + 0.5) / (5 * 1.25 + 0.1)),
+        (60, 1, "5m", 1 - (1.25 + 0.5) / (2 + 0.5)),
+        (5, 1, None, 0),
+        (5, 90, None, 0),
+        (60, 20, None, 0),
+        (60, 4.5, None, 0),
+    ],
+)
+def test_the_cache_should_last_as_long_as_the_pauses(project, lifetime, minutes, value, share):
+    def pauses(session):
+        session.say()
+        for _ in range(4):
+            session.wait(minutes)
+            session.say()
+
+    found = advice_on(project, pauses, lifetime=lifetime).get("promptCacheTtl")
+    if value:
+        assert (found["value"], found["cost_saved_share"]) == (value, round(share, 4))
+        apply(found)
+    assert advice(project) == {}
+
+
+def test_what_no_session_used_should_not_be_loaded(project):
+    words = "Helps with one kind of work. " * 30
+    skills = ("called", "typed", "idle", "kit:called", "kit:idle", "spare:idle")
+
+    def loads(session):
+        session.attach("skill_listing", content="\n".join(f"- {n}: {words}" for n in skills))
+        session.attach("deferred_tools_delta", addedNames=["mcp__db__query", "mcp__my_wiki__find"])
+        session.attach(
+            "mcp_instructions_delta", addedNames=["db", "my wiki"], addedBlocks=[words] * 2
+        )
+        tools = [{"name": name, "schema": words} for name in ("Workflow", "ListAgents", "Skill")]
+        session.attach("prompt_snapshot", tools=tools)
+        for _ in range(5):
+            session.say()
+        if session.name == "s4":
+            session.prompt("<command-name>/typed</command-name>")
+            for skill in ("called", "kit:called"):
+                session.call("Skill", "ok", {"skill": skill})
+            session.call("mcp__db__query", "ok")
+            session.call("ListAgents", "ok")
+
+    found = advice_on(project, loads)
+    assert {field: each["value"] for field, each in found.items()} == {
+        "skillOverrides": {"idle": "name-only"},
+        "enabledPlugins": ["spare"],
+        "mcpServers": ["my_wiki"],
+        "permissions.deny": ["Workflow"],
+    }
+    assert found["skillOverrides"]["risk_share"] == pytest.approx(1 / 3, abs=0.001)
+    pasted = [
+        json.loads(found[f]["edit"].partition("\n")[2])
+        for f in ("skillOverrides", "permissions.deny")
+    ]
+    write(project, {".claude/settings.json": json.dumps(pasted[0] | pasted[1])})
+    assert set(advice(project)) == {"enabledPlugins", "mcpServers"}
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_the_projects_instructions_are_priced_for_its_own_sessions(project, is_ours):
+    write(project, {"CLAUDE.md": "Always run the tests first.\n" * 400})
+    found = advice_on(project, lambda session: None, folder=project if is_ours else "/other")
+    assert list(found) == (["CLAUDE.md"] if is_ours else [])
+    if is_ours:
+        half = found["CLAUDE.md"]["value"]
+        assert found["CLAUDE.md"]["cost_saved_share"] == pytest.approx(half / 10_000, abs=0.001)
+
+
+@pytest.mark.parametrize(("lines", "is_advised"), [(560, True), (100, False)])
+def test_a_limit_on_output_is_advised_only_if_it_pays_for_fetching_again(
+    project, lines, is_advised
+):
+    def builds(session):
+        session.call("Bash", log(lines), grows=5 * lines)
+        for _ in range(20):
+            session.call("Bash", "ok")
+
+    found = advice_on(project, builds)
+    assert list(found) == (["toolOutputLimits"] if is_advised else [])
+    if is_advised:
+        apply(found["toolOutputLimits"])
+        assert advice(project) == {}
+
+
+def test_codex_gets_its_own_setting_for_compaction(project):
+    for number in range(5):
+        rollout = Rollout(f"t{number}")
+        for step in range(120):
+            rollout.call("shell", "ok")
+            usage = next(r for r in reversed(rollout.records) if "usage" in r["payload"])
+            size = min(20_000 + 5000 * step, 240_000)
+            usage["payload"]["usage"] = {"input_tokens": size, "cached_input_tokens": size - 500}
+        rollout.save(project / f"all/{number}.jsonl")
+    [found] = advice(project).values()
+    assert found["field"] == "model_auto_compact_token_limit"
+    apply(found)
+    assert advice(project) == {}
