@@ -58,6 +58,8 @@ def check_agent(source: Source, context: Context) -> Iterator[Finding]:
     if not documents:
         problem = "the file does not start with frontmatter between two `---` lines"
         remedy = "Add them, or start the file's name with `_` if it is not an agent"
+        if "\r" in source.text and "\n" not in source.text:
+            problem, remedy = "the lines end in CR alone", "Save the file with LF line ends"
         yield rules.SYNTAX_ERROR.at(start, problem, remedy, effect=_DROPPED)
     elif not _is_remote(documents[0]):
         yield from mixed_file_findings(documents[0])

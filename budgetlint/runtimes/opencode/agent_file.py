@@ -21,6 +21,7 @@ from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.opencode.settings_file import AGENT_SCHEMA
 
 _FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---", re.S | re.M)
+_MEANT_AS_FRONTMATTER = re.compile(r"\ufeff?\s*+---\s*+[\w-]+:")
 _UNQUOTED_VALUE = re.compile(r"^(\w++[ \t]*+:[ \t]*+)([^\"'\s][^:\r\n]*+:[^\r\n]*+)", re.M)
 
 
@@ -52,8 +53,13 @@ class AgentFile(ConfigFile):
     def findings(self) -> list[Finding]:
         if self.path.parent.name in ("mode", "modes"):
             return []  # a mode with a bad value is skipped, and stops nothing
+        source = self.document.source
+        if not self.document.end and _MEANT_AS_FRONTMATTER.match(source.text):
+            problem = "the frontmatter is not between two `---` lines at the start of the file"
+            remedy = "Put `---` on the first line and after the last key, with LF or CRLF line ends"
+            return [rules.SYNTAX_ERROR.at(Span(source, 0, 0), problem, remedy)]
         if self._is_skipped:
-            span = Span(self.document.source, self.document.start, self.document.start)
+            span = Span(source, self.document.start, self.document.start)
             message = "the frontmatter is not valid YAML, so OpenCode reads none of it"
             return [rules.SYNTAX_ERROR.at(span, message, "Check its quotes and indentation")]
         return [*mixed_file_findings(self.document), *self._check_model()]

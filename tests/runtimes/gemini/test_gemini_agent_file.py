@@ -32,3 +32,8 @@ def test_a_link_to_another_runtimes_agent_is_reported(project):
     write(project, {".claude/agents/a.md": f"{HEAD}---\n", ".gemini/agents/_keep": ""})
     (project / FILE).symlink_to("../../.claude/agents/a.md")
     assert found_in(project, {}) == [(FILE, "no-effect")]
+
+
+def test_line_ends_that_hide_the_frontmatter_are_named():
+    [found] = budgetlint.lint_text(f"{HEAD}---\n".replace("\n", "\r"), FILE)
+    assert "CR alone" in found.message

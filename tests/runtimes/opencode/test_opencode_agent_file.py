@@ -56,3 +56,10 @@ def test_a_limit_in_another_layer_counts(project):
         for name, entry in (("opencode.json", {}), (".opencode/opencode.json", LIMIT))
     }
     assert found_in(project, files) == []
+
+
+@pytest.mark.parametrize(
+    "text", ["\n---\nsteps: 5\n---\n", "---\nsteps: 5\nWork.", "---\rsteps: 5\r---\r"]
+)
+def test_frontmatter_without_its_two_lines_is_reported(project, text):
+    assert [each.rule for each in found_in(project, {FILE: text})] == ["syntax-error"]
