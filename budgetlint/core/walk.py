@@ -16,7 +16,7 @@ _SKIPPED = frozenset({".git", ".hg", ".svn", ".tox", "__pycache__", "node_module
 
 
 def repository_of(folder: Path) -> Path | None:
-    """For commands. Checks and budgets ask their own workspace, which records the answer."""
+    """The repository's root, for commands. Checks ask their workspace, which records it."""
     return Workspace().repository_of(folder)
 
 

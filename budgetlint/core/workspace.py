@@ -90,7 +90,7 @@ class Workspace:
 
     @cached_property
     def home(self) -> Path | None:
-        """None under `repository_only`, and for a user who has no home folder."""
+        """The user's home folder. None under `repository_only`, or if there is none."""
         home = self.inputs.home()
         return None if self.repository_only or home == "~" else Path(home)
 
@@ -134,11 +134,11 @@ class Workspace:
         return self._kind(path) == stat.S_IFREG
 
     def files_named(self, folder: Path, names: Iterable[str]) -> list[Path]:
-        """Those of the names that are files there."""
+        """The files in a folder that have one of these names."""
         return [path for name in names if self.is_file(path := folder / name)]
 
     def may_have(self, folder: str, names: Sequence[str]) -> bool:
-        """False if a folder has none of these entries. It is quick, for asking in every folder."""
+        """A quick test whether a folder may have one of these entries. False is certain."""
         if (listing := self.listings.get(folder)) is None:
             return bool(self._unsaved) or any(self._has_entry(folder, name) for name in names)
         if not listing.isdisjoint(map(str.lower, names)):

@@ -14,7 +14,7 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 def unified_diff(
     old: str, new: str, path: str, context: int = 3, passes: Sequence[Sequence[Edit]] = ()
 ) -> str:
-    """`passes` are the edits that made `new`. They spare difflib's search, which is quadratic."""
+    """A patch. `passes` are the edits that made `new`, and replace difflib's slow search."""
     before, after = _LINE.findall(old), _LINE.findall(new)
     matcher = _KnownEdits(before, after, passes) if passes else SequenceMatcher(None, before, after)
     lines = [f"--- a/{path}\n", f"+++ b/{path}\n"] if old != new else []

@@ -25,7 +25,7 @@ def nested(path: KeyPath, value: object) -> object:
 
 
 def leading_keys(path: KeyPath) -> list[str]:
-    """The steps before the first index."""
+    """The keys of a path, up to its first list index."""
     return [str(step) for step in takewhile(lambda step: isinstance(step, str), path)]
 
 
@@ -94,7 +94,7 @@ class Editor:
         return self.literal(value, quote)
 
     def _in_place(self, value: object, near: int, old_end: int, quote: str = "") -> str:
-        """The text of a value: on one line, if more might part a key from its comment."""
+        """A value's text. It stays on one line if more would part a key from its comment."""
         rest_of_line = self.text[old_end : self._line_end(old_end)]
         if self.comments and rest_of_line.strip(" \t,"):
             return self.literal(value, quote)
@@ -171,7 +171,7 @@ class Editor:
         return Edit(start, end, "".join(self.text[first:last] for first, last in lines))
 
     def carried(self, comments: list[Range], owner: int, end: int) -> str:
-        """Comments out of a deleted text that ended at `end`, on and below their owner's line."""
+        """The comments of a deleted text that ended at `end`, as text to put back there."""
         line_break = self.source.newline_at(owner) + self.leading(owner)
         first_line_end = self.source.line_end(owner)
         text = "".join(
@@ -179,7 +179,8 @@ class Editor:
             + self.text[start:stop]
             for start, stop in comments
         )
-        return text + line_break * bool(self.text[end : self.source.line_end(end)].strip())
+        has_code_after = self.text[end : self.source.line_end(end)].strip()
+        return text + line_break if has_code_after else text
 
     def _extent(
         self, node: Collection, members: list[Range], index: int

@@ -33,25 +33,26 @@ _BEFORE_TRAILING_SPACES = re.compile(r"(?:\\.|[^ ]| ++(?=.))*+", re.S)
 
 
 class Patterns:
-    """Paths are relative to the patterns' folder, with `/` between names and after a folder's."""
+    """The patterns of one file. Paths are relative to its folder, and a folder's ends in `/`."""
 
     def __init__(self, lines: Iterable[str]) -> None:
         written = [line for line in map(_trimmed, lines) if line and line[0] != "#"]
-        # The last pattern that matches decides. Neighbours of one sign share their expressions.
+        # The last pattern that matches decides. Neighbours that both ignore, or both keep, are
+        # compiled together.
         self._runs = [
             (not is_negated, *_compile(line[is_negated:] for line in run))
             for is_negated, run in groupby(reversed(written), lambda line: line[0] == "!")
         ]
 
     def verdict(self, path: str, name: str) -> bool | None:
-        """Whether they ignore this entry itself, whose last part is `name`. None: no match."""
+        """Whether the patterns ignore this path, whose last part is `name`. None: no match."""
         for ignores, by_name, by_path in self._runs:
             if by_name.fullmatch(name) or by_path.fullmatch(path):
                 return ignores
         return None
 
     def cover(self, path: str) -> bool:
-        """By the path's own verdict, or else that of the nearest folder above it that has one."""
+        """Whether the patterns ignore this path, or else a folder above it."""
         while path:
             above = path[: path.rfind("/", 0, -1) + 1]
             if (verdict := self.verdict(path, path[len(above) :])) is not None:
@@ -61,7 +62,7 @@ class Patterns:
 
 
 def is_malformed(line: str) -> bool:
-    """Git passes over such a line."""
+    """Whether git skips this line as an invalid pattern."""
     line = _trimmed(line)
     return line == "!" or (line[:1] != "#" and (len(line) - len(line.rstrip("\\"))) % 2 == 1)
 

@@ -92,7 +92,7 @@ class Source:
 
 
 class Span(NamedTuple):
-    """A stretch of a source, by offsets."""
+    """A part of a source, by its start and end offsets."""
 
     source: Source
     start: int

@@ -12,7 +12,7 @@ Range = tuple[int, int]
 
 
 class Node:
-    """A value with its place. A bare Node is computed at run time, so checks pass over it."""
+    """A value with its place. A plain Node is computed at run time, so checks skip it."""
 
     anchor: str | None = None
     is_aliased = False
@@ -83,11 +83,11 @@ class Mapping(Collection):
 
     @property
     def has_computed_keys(self) -> bool:
-        """Python's `**other`, or a key that is not a literal."""
+        """Whether it has Python's `**other`, or a key that is not a literal."""
         return any(entry.key is None for entry in self.entries)
 
     def effective(self) -> list[Entry]:
-        """Own entries, then the merged ones that these do not hide."""
+        """The mapping's own entries, then those merged with `<<` that they do not replace."""
         if not self.merged:
             return self.entries
         entries = [entry for entry in self.entries if entry.name != "<<"]

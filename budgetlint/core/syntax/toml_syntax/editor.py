@@ -90,8 +90,9 @@ class TomlEditor(Editor):
             at, text = source.line_start(at), text + newline * 2
             while (above := self._line_above(at)) < at and self._is_remark(above):
                 at = above
-        last_line = self.text[self._line_above(at) : at] if source.line_start(at) >= at else "x"
-        return [Edit(at, at, newline * bool(last_line.strip()) + text)]
+        starts_line = source.line_start(at) >= at
+        follows_blank_line = starts_line and not self.text[self._line_above(at) : at].strip()
+        return [Edit(at, at, text if follows_blank_line else newline + text)]
 
     def _line_above(self, offset: int) -> int:
         return self.source.line_start(max(self.source.line_start(offset) - 1, 0))
@@ -101,7 +102,7 @@ class TomlEditor(Editor):
         return bool(comments) and self.is_alone(comments[0][0])
 
     def _remove_run(self, run: list[Statement]) -> Edit:
-        """Statements that follow one another, and a blank line that they leave spare."""
+        """Delete statements that follow one another, and a blank line that is then not needed."""
         start, end, kept = self.remove_lines(run[0].start, run[-1].end)
         above, below = self._line_above(start), self.source.next_line_start(end)
         if not kept and not self.text[above:start].strip() and not self.text[end:below].strip():

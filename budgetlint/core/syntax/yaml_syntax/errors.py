@@ -20,7 +20,7 @@ _REMEDIES = {
 
 
 def explain(text: str, start: int, end: int, problem: str, offset: int, opened: int) -> ReadError:
-    """The parser's complaint as a ReadError. `opened` is where the unfinished construct began."""
+    """The parser's error as a ReadError. `opened` is where the unfinished construct began."""
     if problem in ("found unexpected end of stream", "could not find expected ':'") or (
         offset >= end
     ):
