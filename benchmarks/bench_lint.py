@@ -57,13 +57,13 @@ def agent(number: int) -> str:
 
 def first_run(command: list[str], peer: list[str], runs: int) -> tuple[Cost, Cost]:
     """Compare with the peer, and empty our cache before each run."""
-    folder = Path(os.environ["XDG_CACHE_HOME"], "budgetlint", "results")
+
+    def empty_cache() -> None:
+        for entry in Path(os.environ["XDG_CACHE_HOME"], "budgetlint", "results").glob("*"):
+            entry.unlink()
+
     return compare(
-        command,
-        peer,
-        runs,
-        exit_codes=_WITH_OR_WITHOUT_FINDINGS,
-        before_each=lambda: [entry.unlink() for entry in folder.glob("*")],
+        command, peer, runs, exit_codes=_WITH_OR_WITHOUT_FINDINGS, before_each=empty_cache
     )
 
 

@@ -22,6 +22,7 @@ class Discovery:
         for last in {pattern.rpartition("/")[2] for pattern in patterns}:
             table = self._by_suffix if last.startswith("*") else self._by_name
             table[last.removeprefix("*")] = [row for row in rows if _may_name(row, last)]
+        self._folders = {folder for row in rows for folder in row.below}
         self._listing = [(row, row.is_listed) for row in rows if row.is_listed]
 
     def may_be_ours(self, path: str, workspace: Workspace) -> bool:
@@ -74,7 +75,11 @@ class Discovery:
             rows = [row for row in rows if _has_ending(row, path)]
         else:
             rows = self._by_suffix.get(_suffix(name), [])
-        return [row for row in rows if not row.below or _is_below(row.below, path)]
+        if not rows:
+            return rows
+        folders = path.replace(os.sep, "/")
+        inside = {folder for folder in self._folders if f"/{folder}/" in folders}
+        return [row for row in rows if not row.below or not inside.isdisjoint(row.below)]
 
     def _listed_as(self, path: str, workspace: Workspace) -> FileType | None:
         for file_type, is_listed in self._listing:
@@ -96,11 +101,6 @@ def _may_name(row: FileType, name: str) -> bool:
 def _has_ending(row: FileType, path: str) -> bool:
     path = path.replace(os.sep, "/")
     return any(each.startswith("*") or path.endswith(f"/{each}") for each in row.patterns)
-
-
-def _is_below(folders: Sequence[str], path: str) -> bool:
-    path = path.replace(os.sep, "/")
-    return any(f"/{folder}/" in path for folder in folders)
 
 
 def _has_clue(file_type: FileType, data: bytes) -> bool:

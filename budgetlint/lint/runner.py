@@ -64,7 +64,7 @@ def check_paths(
     if inputs:
         for part in (shared, checker.walked):
             # The stamps of the walked folders already show which entries are missing in them.
-            answers = part.answers | {"are_missing": {}}
+            answers = {name: each for name, each in part.answers.items() if name != "are_missing"}
             inputs.add(answers, is_reliable=part.is_reliable and not report.failures)
         if inputs.is_reliable and checker.clean != known:
             cache.store(key, checker.clean, shared)

@@ -14,6 +14,7 @@ import pytest
 
 from budgetlint.cli.budgetlint import main
 from budgetlint.core import cache
+from budgetlint.core.inputs import Inputs
 from budgetlint.lint import runner
 from budgetlint.lint.linter import Linter
 from tests.support import agent, let_files_age, run, write
@@ -189,7 +190,9 @@ def test_checks_learn_nothing_past_the_record_of_inputs(project, lint, monkeypat
     write(project, {name: texts[choice] for name, texts in TEXTS.items()})
     write(project, {".gitignore": "", "budgetlint.toml": "[policy]\nmax-startup-tokens = 50"})
     lint("--no-cache")  # loads the modules and the schemas
-    callers, real_open = set(), open
+    records, callers, real_open = [], set(), open
+
+    start = Inputs.__init__
 
     def spy_on(function):
         def spy(*arguments, **options):
@@ -208,6 +211,7 @@ def test_checks_learn_nothing_past_the_record_of_inputs(project, lint, monkeypat
         for name in ("builtins.open", "io.open"):
             patch.setattr(name, spy_on(real_open))
         patch.setattr(os._Environ, "__getitem__", spy_on(os._Environ.__getitem__))
+        patch.setattr(Inputs, "__init__", lambda self: (records.append(self), start(self))[1])
         assert json.loads(lint("--no-cache", "--format=json")[1])
     allowed = ("cli.", "core.inputs", "core.workspace", "core.walk", "core.cache")
     outside = {
@@ -216,4 +220,5 @@ def test_checks_learn_nothing_past_the_record_of_inputs(project, lint, monkeypat
         if not call[0].startswith(tuple(f"budgetlint.{each}" for each in allowed))
     }
     assert callers
-    assert outside | {call for call in callers if call[1] == "repository_of"} == set()
+    assert outside == set()
+    assert len(records) == 2, "only the walk and the checks keep a record"

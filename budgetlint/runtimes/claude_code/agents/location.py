@@ -50,7 +50,15 @@ def project_of(path: Path, workspace: Workspace) -> Path:
     above, is_inside, _ = str(path).rpartition(os.path.join(os.sep, ".claude", ""))
     if is_inside:
         return Path(above or os.sep)
-    return Path(WorkspaceFiles(workspace).project_folders(str(path.parent))[-1])
+    root, home = workspace.above(path, _repository_root, (".git",)), workspace.home
+    # A repository that holds all of HOME is not the project of a file in HOME.
+    if root is None or (home and path.is_relative_to(home) and home.is_relative_to(root)):
+        return path.parent
+    return root
+
+
+def _repository_root(workspace: Workspace, folder: Path) -> Path | None:
+    return folder if workspace.exists(folder / ".git") else None
 
 
 def plugin_with_agent(path: Path, workspace: Workspace) -> Plugin | None:
