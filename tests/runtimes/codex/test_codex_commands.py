@@ -165,6 +165,6 @@ def test_a_tools_limit_is_found_by_its_own_key():
     assert run("budget", "config", "get", "output_token_limit", *options).stdout == "7 (project)\n"
 
 
-def test_without_a_runtime_the_flag_is_suggested():
+def test_the_projects_codex_config_chooses_the_runtime():
     write(".", {CONFIG: f"{LIMIT} = 7\n"})
-    assert "add --runtime `codex`" in run("budget", "preview", input="text").stderr
+    assert f"over {LIMIT}: 7" in run("budget", "preview", input="text").stderr
