@@ -6,4 +6,5 @@
 - `status.py` has `status(budget)`, which gives a `HookStatus`.
 
 A hook is given its budgets and never opens one, so the rest of its runtime may import it.
+Name a new hook's runtime and its event in `enforce.hooks`, which does not load the registry.
 """

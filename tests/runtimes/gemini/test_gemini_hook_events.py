@@ -135,6 +135,7 @@ def test_it_gives_way_to_another_hook(home, place):
     "files",
     [
         {FILE: json.dumps({"tools": LIMIT["tools"] | {"core": ["run_shell_command"]}})},
+        {FILE: json.dumps(LIMIT | {"hooks": {"BeforeTool": handler(command="x")["AfterTool"]}})},
         {".gemini/agents/a.md": "---\nname: a\ntools:\n  - run_shell_command\n---\n"},
     ],
 )

@@ -7,7 +7,6 @@ from budgetlint.core.config.document import Document, Slot
 from budgetlint.core.config.layers import Layer, Setting
 from budgetlint.core.config.spelling import intended
 from budgetlint.core.findings import Finding, Related
-from budgetlint.core.hooks.rules import HOOK_NOT_INSTALLED
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code.agents.definition import (
@@ -19,7 +18,7 @@ from budgetlint.runtimes.claude_code.agents.definition import (
 from budgetlint.runtimes.claude_code.agents.location import project_of
 from budgetlint.runtimes.claude_code.hook.handlers import SessionHooks
 from budgetlint.runtimes.claude_code.hook.limits import CAPS
-from budgetlint.runtimes.claude_code.hook.rules import can_judge, competitors_at, remedy_for
+from budgetlint.runtimes.claude_code.hook.rules import can_judge, competitors_at, not_installed
 from budgetlint.runtimes.claude_code.plugins import Plugin
 from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget, checked_budget
 from budgetlint.runtimes.claude_code.settings.precedence import session_window
@@ -79,7 +78,7 @@ def check_hook(
         if gap := next(filter(None, found), None):
             message = f"Claude Code itself does not read `{key}`, and {gap}"
             span = document.key_span(document.slots[key,])
-            yield HOOK_NOT_INSTALLED.at(span, message, remedy_for(gap))
+            yield not_installed(span, message, gap)
     if tools:
         names = ["mcp__*" if tool == _ANY_MCP_TOOL else tool for tool in tools]
         yield from competitors_at(document.key_span(document.slots[BUDGET,]), names, hooks)

@@ -236,7 +236,7 @@ def _may_answer(handler: Handler, tool: str) -> bool:
     if named != tool and named in (*BUILT_IN.values(), "Write", "Edit"):
         return named == "Read" and tool in ("Grep", "Glob")  # a rule on reading covers searches
     is_family = start != tool and start.lower() in str(handler.matcher).lower()
-    return is_family or _matches(handler.matcher, sample_of(tool))
+    return is_family or handler.matcher is None or _matches(handler.matcher, sample_of(tool))
 
 
 def _matches(matcher: object, name: str) -> bool:

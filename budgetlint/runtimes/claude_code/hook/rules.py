@@ -14,6 +14,7 @@ from budgetlint.core.wording import quote
 from budgetlint.runtimes.claude_code.hook.handlers import (
     HOOKS_OFF,
     MANAGED_ONLY,
+    NO_GUARD,
     NO_HOOK,
     SessionHooks,
     fault_of,
@@ -46,6 +47,12 @@ def remedy_for(gap: str) -> str:
     return remedies.get(gap, f"Run `{COMMAND} install`")
 
 
+def not_installed(span: Span, problem: str, gap: str) -> Finding:
+    finding = HOOK_NOT_INSTALLED.at(span, problem, remedy_for(gap))
+    # The releases that wrote baselines of version 1 had no guard on Write to miss.
+    return finding._replace(old_amount=0) if gap == NO_GUARD else finding
+
+
 def check_hook(file: SettingsFile, session: ClaudeCodeBudget) -> Iterator[Finding]:
     hooks, document = SessionHooks(session), file.document
     for tool, span in _limited_tools(file) if can_judge(session) else ():
@@ -54,11 +61,11 @@ def check_hook(file: SettingsFile, session: ClaudeCodeBudget) -> Iterator[Findin
             cause = "this project has no hook to enforce them" if gap == NO_HOOK else gap
             problem = f"Claude Code ignores these limits, and {cause}"
             span = document.key_span(document.slots[SETTING,])
-            yield HOOK_NOT_INSTALLED.at(span, problem, remedy_for(gap))
+            yield not_installed(span, problem, gap)
             return
         if gap:
             problem = f"nothing enforces this limit, because {gap}"
-            yield HOOK_NOT_INSTALLED.at(span, problem, remedy_for(gap))
+            yield not_installed(span, problem, gap)
 
 
 def check_competitors(file: SettingsFile, session: ClaudeCodeBudget) -> Iterator[Finding]:

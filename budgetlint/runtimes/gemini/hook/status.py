@@ -26,6 +26,7 @@ from budgetlint.core.hooks.status import (
     not_harmless,
 )
 from budgetlint.core.output.options import output_options
+from budgetlint.core.secrets import mask_secrets
 from budgetlint.core.syntax.source import display_path
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.gemini import rules
@@ -203,6 +204,19 @@ def _why_it_cannot_read(budget: GeminiBudget) -> str | None:
     ):
         return "`tools.core` leaves it out"
     workspace = budget.workspace
+    if budget.state.temporary_folder.is_relative_to(budget.folder):
+        return "the project's ignore files may hide Gemini CLI's own folder from it"
+    guards = (
+        Competitor(each.label, file.path)
+        for file in budget.files
+        for each in handlers_in(file.data, "BeforeTool")
+        if _matches(each.matcher, _READ) and not _is_disabled(budget, each)
+    )
+    for guard in not_harmless(guards, budget.folder, workspace)[:1]:
+        return (
+            f"{quote(mask_secrets(guard.label))} in {display_path(guard.path)} may refuse it. "
+            "If it never does, add it to `harmless-hooks` under `[output]` in budgetlint.toml"
+        )
     folders = [
         budget.folder / FOLDER,
         *filter(None, [user_folder(workspace)]),

@@ -266,3 +266,10 @@ def test_shared_settings_that_turn_the_plugin_on_count_as_a_hook():
     plugins = {"budgetlint@budgetlint": True}
     set_limits(".", {"read": {"maxBytes": 2000}}, enabledPlugins=plugins)
     assert rules() == []
+
+
+def test_an_earlier_baseline_covers_the_missing_guard():
+    earlier_installation({"PostToolUse": TOOLS})
+    write(".", {"old.json": json.dumps({"budgetlint-baseline": 1, "findings": []})})
+    assert run("budgetlint", "--strict").returncode == 1
+    assert run("budgetlint", "--strict", "--baseline", "old.json").returncode == 0
