@@ -3,8 +3,9 @@
 A runtime with the ability `handshake` defines `handshake_of(budget) -> Handshake` in handshake.py.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -89,37 +90,63 @@ class OwnReport(NamedTuple):
     json: Mapping[str, object]
 
 
-@dataclass(frozen=True)
 class Handshake:
     """Everything that loads at the start of one session or agent."""
 
-    texts: Sequence[LoadedText]
-    estimator: TokenEstimator
-    notes: Sequence[str] = ()
-    cautions: Sequence[str] = ()
-    """Warnings that are no finding of the start as a whole: a file's own check may report them."""
-    problems: Sequence[Finding] = ()
-    """What the linter reports of the start as a whole, each in one of its files."""
-    remedies: Mapping[str, str] = field(default_factory=dict)
-    """By role, how to make such a text smaller."""
-    servers: Sequence[Server] = ()
-    others: Sequence[Unmeasured] = ()
-    """What is unmeasured besides the servers."""
-    built_in: BuiltIn | None = None
-    plugins: "Callable[[], Mapping[str, Handshake]]" = dict
-    """Return, by name, what installing each plugin that the folder offers would add."""
-    plugin_problems: Callable[[], Sequence[Finding]] = list
-    """Return the `problems` of those plugins. It is quicker than asking each."""
-    own_report: OwnReport | None = None
+    def __init__(
+        self,
+        texts: Sequence[LoadedText],
+        estimator: TokenEstimator,
+        *,
+        notes: Sequence[str] = (),
+        cautions: Sequence[str] = (),
+        problems: Sequence[Finding] = (),
+        remedies: Mapping[str, str] | None = None,
+        servers: Sequence[Server] = (),
+        others: Sequence[Unmeasured] = (),
+        built_in: Callable[[], BuiltIn | None] = lambda: None,
+        plugins: "Callable[[], Mapping[str, Handshake]]" = dict,
+        plugin_problems: Callable[[], Sequence[Finding]] = list,
+        own_report: OwnReport | None = None,
+    ) -> None:
+        self.texts, self.estimator, self.notes = texts, estimator, notes
+        self.cautions = cautions
+        """Warnings that are not among the `problems`. A file's own check may report them."""
+        self.problems = problems
+        """What the linter reports of the start as a whole, each in one of its files."""
+        self.remedies = remedies or {}
+        """By role, how to make such a text smaller."""
+        self.servers = servers
+        self.others = others
+        """What is unmeasured besides the servers."""
+        self.plugins = plugins
+        """Return, by name, what installing each plugin that the folder offers would add."""
+        self.plugin_problems = plugin_problems
+        """Return the findings about those plugins. It reads only the large ones."""
+        self.own_report = own_report
+        self._built_in = built_in
+
+    def with_servers(self, texts: Sequence[LoadedText], failures: Mapping[str, str]) -> "Handshake":
+        """Return a copy with the servers' texts. `failures` has a warning for each other one."""
+        measured = copy(self)
+        measured.texts, measured.cautions = (
+            [*self.texts, *texts],
+            [*self.cautions, *failures.values()],
+        )
+        measured.servers = [server for server in self.servers if server.name in failures]
+        measured.loaded = _largest_first(measured.texts, self.estimator)
+        return measured
+
+    @cached_property
+    def built_in(self) -> BuiltIn | None:
+        return self._built_in()
 
     @cached_property
     def loaded(self) -> list[LoadedText]:
         """The texts with their tokens, largest first."""
-        count = self.estimator.count
-        counted = (each._replace(tokens=count(each.text) * each.times) for each in self.texts)
-        return sorted(counted, key=lambda text: -text.size)
+        return _largest_first(self.texts, self.estimator)
 
-    @cached_property
+    @property
     def tokens(self) -> int:
         return sum(text.tokens for text in self.loaded)
 
@@ -143,6 +170,40 @@ class Handshake:
         for text in self.loaded:
             roles.setdefault(text.role, []).append(text)
         return dict(sorted(roles.items(), key=lambda item: -sum(each.tokens for each in item[1])))
+
+
+def _largest_first(texts: Iterable[LoadedText], estimator: TokenEstimator) -> list[LoadedText]:
+    counted = (each._replace(tokens=estimator.count(each.text) * each.times) for each in texts)
+    return sorted(counted, key=lambda text: -text.size)
+
+
+def compact_json(value: object) -> str:
+    """Return a tool's definition as it stands in a request."""
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def tables_in(settings: Mapping[str, Any], key: str) -> dict[str, dict[str, Any]]:
+    """Return the named blocks under a key, such as the MCP servers."""
+    tables = settings.get(key)
+    named = tables.items() if isinstance(tables, dict) else ()
+    return {name: table for name, table in named if isinstance(table, dict)}
+
+
+def context_hooks(path: Path, settings: object, events: Iterable[str]) -> Iterator[Unmeasured]:
+    """Yield a file's hooks for these events, whose output the runtime adds to the context."""
+    if not isinstance(settings, dict) or "hooks" not in settings:
+        return
+    from budgetlint.core.hooks.handlers import handlers_in
+
+    for event in events:
+        for handler in handlers_in(settings, event):
+            action, matcher = (
+                handler.command or handler.fields.get("url"),
+                str(handler.matcher or "*"),
+            )
+            runs_at_start = event != "SessionStart" or "startup" in matcher or "*" in matcher
+            if action and runs_at_start and not handler.runs_us:
+                yield Unmeasured("hook", f"{event}: {action}", path)
 
 
 def start_problem(

@@ -75,6 +75,7 @@ class Workspace:
         unsaved: Mapping[Path, str] | None = None,
         *,
         repository_only: bool = False,
+        assume_trust: bool = False,
         inputs: Inputs | None = None,
     ) -> None:
         self.inputs = inputs or Inputs()
@@ -87,6 +88,12 @@ class Workspace:
         self.repository_only = repository_only
         """If so, runtimes skip the user's and the system's files, and take a project as trusted."""
         self.environ: Mapping[str, str] = {} if repository_only else _Variables(self.inputs)
+        self._assume_trust = assume_trust
+
+    @property
+    def trusts_project(self) -> bool:
+        """Whether a project's files apply even if the user has not trusted it in the runtime."""
+        return self._assume_trust or self.repository_only
 
     @cached_property
     def home(self) -> Path | None:

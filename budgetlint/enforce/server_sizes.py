@@ -3,7 +3,6 @@
 import logging
 import os
 from contextlib import AsyncExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,27 +25,26 @@ def with_servers_measured(handshake: Handshake, folder: Path) -> Handshake:
     """Return the handshake with a text for each server that answers. The others stay unmeasured."""
     logging.getLogger("mcp").setLevel(logging.CRITICAL)  # a failure is reported below, in one line
     answers = anyio.run(_ask_all, handshake, folder)
-    texts, cautions, silent = list(handshake.texts), list(handshake.cautions), []
+    texts, failures = [], {}
     for number, server in enumerate(handshake.servers):
         answer = answers[number]
-        if isinstance(answer, ServerOffer):
-            text = server.loaded_text(answer)
-            texts.append(LoadedText("MCP server", server.path, text, name=server.name))
+        if isinstance(answer, LoadedText):
+            texts.append(answer)
         else:
-            cautions.append(f"the MCP server {quote(server.name)} is not measured: {answer}")
-            silent.append(server)
-    return replace(handshake, texts=texts, cautions=cautions, servers=silent)
+            failures[server.name] = f"the MCP server {quote(server.name)} is not measured: {answer}"
+    return handshake.with_servers(texts, failures)
 
 
-async def _ask_all(handshake: Handshake, folder: Path) -> dict[int, ServerOffer | str]:
-    """Return each server's offer, or the reason why there is none."""
-    answers: dict[int, ServerOffer | str] = {}
+async def _ask_all(handshake: Handshake, folder: Path) -> dict[int, LoadedText | str]:
+    """Return each server's text, or the reason why there is none."""
+    answers: dict[int, LoadedText | str] = {}
 
     async def ask(number: int, server: Server) -> None:
         answers[number] = f"it gave no answer in {_SECONDS} seconds"
         try:
             with anyio.move_on_after(_SECONDS):
-                answers[number] = await _offer_of(server, folder)
+                text = server.loaded_text(await _offer_of(server, folder))
+                answers[number] = LoadedText("MCP server", server.path, text, name=server.name)
         except Exception as error:  # the server is someone else's program, and can fail in any way
             answers[number] = _reason(error)
 

@@ -25,7 +25,7 @@ from budgetlint.core.budget import Budget
 from budgetlint.core.console import print_json, tell
 from budgetlint.core.errors import BudgetError, missing_extra
 from budgetlint.core.handshake import Handshake, OwnReport
-from budgetlint.core.wording import printable, quote
+from budgetlint.core.wording import count, printable, quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes
 
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     budget = selected_budget(args)
-    handshake = handshake_of(budget)
+    handshake = _as_if_trusted(budget)
     if args.start_servers and handshake.servers:
         handshake = _with_servers_measured(handshake)
     for label, messages in (("note", handshake.notes), ("warning", handshake.warnings)):
@@ -60,6 +60,22 @@ def run(args: argparse.Namespace) -> int:
     else:
         print(*map(printable, report.lines), sep="\n")
     return 0
+
+
+def _as_if_trusted(budget: Budget) -> Handshake:
+    """Return the start of a project that the user has trusted, as `budget show` counts it."""
+    as_it_is = handshake_of(budget)
+    if budget.name:
+        return as_it_is
+    selection = budget.selection._replace(runtime=budget.runtime)
+    trusted = handshake_of(open_budget(selection, Workspace(assume_trust=True)))
+    if (trusted.texts, trusted.unmeasured) != (as_it_is.texts, as_it_is.unmeasured):
+        tell(
+            "note",
+            f"you have not trusted this folder in {runtimes()[budget.runtime].title}, so today it "
+            f"loads {count(as_it_is.tokens, 'token')}. The figures below hold once you trust it",
+        )
+    return trusted
 
 
 def _with_servers_measured(handshake: Handshake) -> Handshake:

@@ -134,8 +134,8 @@ def _of_session(budget: ClaudeCodeBudget) -> Handshake:
         ],
         remedies=_REMEDIES,
         servers=session.servers(),
-        others=list(unmeasured.context_hooks(session.hook_files(), unmeasured.SESSION_EVENTS)),
-        built_in=built_in_part(settings, len(instructions.loaded) + len(remembered)),
+        others=unmeasured.hooks_in(session.hook_files(), unmeasured.SESSION_EVENTS),
+        built_in=partial(built_in_part, settings, len(instructions.loaded) + len(remembered)),
         plugins=partial(_catalogue, session),
         plugin_problems=partial(_check_catalogue, session),
     )
@@ -158,12 +158,12 @@ def _of_plugin(plugin: Plugin, settings: SessionSettings, files: WorkspaceFiles)
     """Return what the plugin adds to a session that has nothing else."""
     listing = SkillListing(plugin_skills([plugin], files), settings)
     agents = agent_listing(None, [plugin], settings, files)
-    hooks = unmeasured.context_hooks(_hook_files(plugin, files), unmeasured.SESSION_EVENTS)
+    hooks = unmeasured.hooks_in(_hook_files(plugin, files), unmeasured.SESSION_EVENTS)
     return Handshake(
         [*listing.loaded, *agents],
         settings.estimator,
         servers=list(unmeasured.plugin_servers(plugin, settings, files)),
-        others=list(hooks),
+        others=hooks,
     )
 
 
@@ -253,5 +253,5 @@ def _of_subagent(budget: "SubagentBudget") -> Handshake:
         cautions=[*cautions, *(each.text for each in instructions.problems)],
         remedies=_REMEDIES,
         servers=servers,
-        others=list(unmeasured.context_hooks(session.hook_files(), ["SubagentStart"])),
+        others=unmeasured.hooks_in(session.hook_files(), ["SubagentStart"]),
     )

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from budgetlint.core.workspace import Workspace
+from budgetlint.runtimes.claude_code.places import managed_folder
 
 
 class WorkspaceFiles:
@@ -18,6 +19,11 @@ class WorkspaceFiles:
     def user_folder(self) -> str | None:
         """`~/.claude`, or None where the user's files are not to be read."""
         return self.config_folder or (self.home and os.path.join(self.home, ".claude"))
+
+    @property
+    def managed_folder(self) -> str | None:
+        """The administrator's folder, or None where only the repository is to be read."""
+        return None if self.workspace.repository_only else managed_folder(self.workspace.inputs)
 
     def text(self, path: str) -> str:
         """A file's text. Empty if it cannot be read."""

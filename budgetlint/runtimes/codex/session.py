@@ -29,7 +29,7 @@ class Session:
 
     def __init__(self, selection: Selection, workspace: Workspace, *, trusted: bool) -> None:
         self.workspace, self._source = workspace, selection.source
-        self._trusts_all = trusted or workspace.repository_only
+        self._trusts_all = trusted or workspace.trusts_project
         self.home = places.codex_home(workspace)
         self.folder = absolute(selection.folder)
         self.profile = selection.flags.get("profile")

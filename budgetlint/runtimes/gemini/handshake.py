@@ -1,16 +1,21 @@
-"""The instructions that a Gemini CLI session starts with, and their imports. It cuts none."""
+"""What a Gemini CLI session starts with: above all, instructions and their imports."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from budgetlint.core.handshake import Handshake, LoadedText
+from budgetlint.core import rules
+from budgetlint.core.findings import Finding
+from budgetlint.core.handshake import Handshake, LoadedText, start_problem
+from budgetlint.core.skills import REMEDIES
 from budgetlint.core.syntax.source import display_path
+from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace, absolute, up_to_root
+from budgetlint.runtimes.gemini import listings
 from budgetlint.runtimes.gemini.budget import GeminiBudget
 from budgetlint.runtimes.gemini.javascript import WHITESPACE
-from budgetlint.runtimes.gemini.places import INSTRUCTIONS, real, user_folder
+from budgetlint.runtimes.gemini.places import INSTRUCTIONS, user_folder
 from budgetlint.runtimes.gemini.settings_file import expand
 
 _CODE = re.compile(r"(`{1,16}).*?\1", re.S)
@@ -20,6 +25,7 @@ _MOST_HOPS, _MOST_IMPORTS = 5, 10_000
 
 def handshake_of(budget: GeminiBudget) -> Handshake:
     workspace, user = budget.workspace, user_folder(budget.workspace)
+    real = workspace.real_path
     names = [*_texts(budget, budget.state.written("context", "fileName")[-1:]), INSTRUCTIONS]
     markers = _texts(
         budget, budget.state.written("context", "memoryBoundaryMarkers")[-1:] or [".git"]
@@ -34,7 +40,7 @@ def handshake_of(budget: GeminiBudget) -> Handshake:
         own = ["MEMORY.md"] if workspace.is_file(memory / "MEMORY.md") else names
         found += [("memory", memory / name) for name in own]
 
-    loaded, warnings = [], []
+    loaded, warnings, problems = [], [], dict[Path, Finding]()
     for role, path in {real(path): (role, path) for role, path in reversed(found)}.values():
         if _may_read(path, budget) and (text := workspace.read(path).text.strip(WHITESPACE)):
             loaded.append(LoadedText(role, path, text))
@@ -44,6 +50,7 @@ def handshake_of(budget: GeminiBudget) -> Handshake:
             imports.follow([path])
             loaded += imports.loaded()
             warnings += imports.warnings
+            problems |= imports.too_deep
     notes = (
         []
         if budget.state.is_trusted
@@ -53,7 +60,17 @@ def handshake_of(budget: GeminiBudget) -> Handshake:
     is_loaded = any(text.path and real(text.path) == real(others) for text in loaded)
     if others.name not in names and workspace.is_file(others) and not is_loaded:
         notes.append("AGENTS.md is not loaded, since `context.fileName` does not name it")
-    return Handshake(loaded, budget.token_estimator, notes, list(dict.fromkeys(warnings)))
+    skills, dropped = listings.skill_listing(budget)
+    return Handshake(
+        [*loaded, *skills, *listings.agent_listing(budget)],
+        budget.token_estimator,
+        notes=notes,
+        cautions=warnings,
+        problems=[*problems.values(), *dropped],
+        remedies=REMEDIES | {"import": "Remove the `@`: the model then reads it only when needed"},
+        servers=listings.servers(budget),
+        others=list(listings.hooks(budget)),
+    )
 
 
 def _texts(budget: GeminiBudget, values: Sequence[object]) -> list[str]:
@@ -96,7 +113,8 @@ class _Imports:
     def __init__(self, workspace: Workspace, root: Path, is_flat: bool) -> None:
         self._mentions: Counter[Path] = Counter()
         self.warnings: list[str] = []
-        self._workspace, self._root, self._is_flat = workspace, real(root), is_flat
+        self.too_deep: dict[Path, Finding] = {}
+        self._workspace, self._root, self._is_flat = workspace, workspace.real_path(root), is_flat
         self._followed = 0
 
     def follow(self, importers: list[Path]) -> None:
@@ -108,10 +126,12 @@ class _Imports:
                 self._followed += 1
                 if path in (self._mentions if self._is_flat else chain[1:]):
                     continue
-                if not real(path).is_relative_to(self._root):
-                    self._warn(path, "it is outside the project")
+                if not self._workspace.real_path(path).is_relative_to(self._root):
+                    self.warnings.append(
+                        f"{display_path(path)} is not loaded: it is outside the project"
+                    )
                 elif len(chain) > _MOST_HOPS and not self._is_flat:
-                    self._warn(path, f"imports go only {_MOST_HOPS} hops deep")
+                    self._report_too_deep(chain[-1], path)
                 else:
                     self._mentions[path] += 1
                     pending.append([*chain[:_MOST_HOPS], path])
@@ -135,5 +155,14 @@ class _Imports:
 
         return self._workspace.remember((_Imports, path), find)
 
-    def _warn(self, path: Path, reason: str) -> None:
-        self.warnings.append(f"{display_path(path)} is not loaded: {reason}")
+    def _report_too_deep(self, importer: Path, path: Path) -> None:
+        source = self._workspace.read(importer)
+        self.too_deep[path] = start_problem(
+            rules.TEXT_CUT,
+            source,
+            f"Gemini CLI does not load {quote(path.name)}: imports go only {_MOST_HOPS} hops deep",
+            "Import it from a file nearer the top",
+            subject="import",
+            identity=[importer.name, path.name],
+            offset=source.line_start(max(source.text.find(path.name), 0)),
+        )

@@ -1,6 +1,5 @@
 """The names and folders under which Gemini CLI looks for files."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -25,14 +24,6 @@ def path_in(variable: str, workspace: Workspace) -> Path | None:
 def user_folder(workspace: Workspace) -> Path | None:
     home = path_in("GEMINI_CLI_HOME", workspace) or workspace.home
     return home and home / FOLDER
-
-
-def real(path: Path) -> Path:
-    """Resolve links, as Gemini CLI does to compare paths. An impossible name stays as it is."""
-    try:
-        return Path(os.path.realpath(path))
-    except ValueError:
-        return path
 
 
 def is_writable_only_by_root(path: Path, workspace: Workspace) -> bool:

@@ -103,10 +103,12 @@ class Session:
         """Whether the folder is trusted, and the fatal faults in `trustedFolders.json`."""
         workspace, user = self.workspace, user_folder(self.workspace)
         forced = workspace.environ.get("GEMINI_CLI_TRUST_WORKSPACE")
+        if workspace.trusts_project:
+            return True, []
         if forced == "false" or workspace.environ.get("GEMINI_RESTRICTED_MODE") == "true":
             return False, []
         asks = self.written("security", "folderTrust", "enabled", places=self._shared_places)
-        if forced == "true" or workspace.repository_only or not self._is_on(asks, True):
+        if forced == "true" or not self._is_on(asks, True):
             return True, []
         path = path_in("GEMINI_CLI_TRUSTED_FOLDERS_PATH", workspace)
         path = path or (user and user / "trustedFolders.json")

@@ -1,17 +1,20 @@
-"""The files of instructions that OpenCode puts in the system prompt. It cuts none of them."""
+"""What an OpenCode session starts with. It cuts none of it."""
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from budgetlint.core.budget import Budget
-from budgetlint.core.handshake import Handshake, LoadedText
+from budgetlint.core.handshake import Handshake, LoadedText, Unmeasured
+from budgetlint.core.skills import REMEDIES
 from budgetlint.core.syntax.globs import alternatives
 from budgetlint.core.syntax.source import display_path
-from budgetlint.core.wording import count
 from budgetlint.core.workspace import Workspace, absolute
+from budgetlint.runtimes.opencode import listings
 from budgetlint.runtimes.opencode.places import (
+    FOLDER_NAME,
     NO_PROJECT_FILES,
     extra_folder,
     is_on,
@@ -20,6 +23,7 @@ from budgetlint.runtimes.opencode.places import (
 )
 
 _NO_CLAUDE_FILES = ("OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT")
+_CONTEXT_HOOK = re.compile(r"\bchat\.(?:system\.transform|message)\b")
 
 
 def handshake_of(budget: Budget) -> Handshake:
@@ -55,19 +59,42 @@ def handshake_of(budget: Budget) -> Handshake:
             warnings.append(f"{display_path(path)} is left out: {error.strerror}")
         else:
             loaded += [LoadedText(role, path, text)] if text else []
-    if urls := len(entries) - len(patterns):
-        warnings.append(f"{count(urls, 'URL')} in `instructions` not fetched, and so not counted")
-    return Handshake(loaded, budget.token_estimator, cautions=warnings)
+    urls = [Unmeasured("URL", url, path) for url, path in entries.items() if url not in patterns]
+    skills, problems = listings.skill_listing(budget)
+    return Handshake(
+        [*loaded, *skills, *listings.agent_listing(budget)],
+        budget.token_estimator,
+        cautions=warnings,
+        problems=problems,
+        remedies=REMEDIES,
+        servers=list(listings.servers(budget)),
+        others=[*urls, *_context_plugins(budget)],
+    )
 
 
-def _listed_instructions(budget: Budget) -> list[str]:
-    """The entries of `instructions`. They add up, except among the user's three files."""
-    lists: dict[object, list[object]] = {}
+def _context_plugins(budget: Budget) -> Iterator[Unmeasured]:
+    """Yield the local plugins that can add to the system prompt or to the user's message."""
+    workspace = budget.workspace
+    project = (each / FOLDER_NAME for each in project_folders(budget.folder, workspace))
+    for folder in filter(None, (user_folder(workspace), *project)):
+        for plugins in (folder / "plugin", folder / "plugins"):
+            for path in (plugins / name for name in workspace.children(plugins)):
+                with suppress(OSError):
+                    if hook := _CONTEXT_HOOK.search(workspace.read(path).text):
+                        yield Unmeasured("hook", f"{hook[0]}: {path.name}", path)
+
+
+def _listed_instructions(budget: Budget) -> dict[str, Path]:
+    """Return the entries of `instructions`, each with its file.
+
+    They add up, except among the user's three files.
+    """
+    lists: dict[object, dict[str, Path]] = {}
     for file in budget.files:
         if isinstance(entries := file.data.get("instructions"), list):
-            lists[file.scope if file.scope == "user" else file] = entries
-    united = (each for entries in lists.values() for each in entries if isinstance(each, str))
-    return list(dict.fromkeys(united))
+            texts = {each: file.path for each in entries if isinstance(each, str)}
+            lists[file.scope if file.scope == "user" else file] = texts
+    return {entry: path for texts in lists.values() for entry, path in texts.items()}
 
 
 def _files_matching(pattern: str, folders: list[Path], workspace: Workspace) -> Iterator[Path]:

@@ -1,6 +1,6 @@
-"""Whether the default agent may start a sub-agent. The notice under a cut output depends on it."""
+"""What the default agent may use. The start, and the notice under a cut output, depend on it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -8,7 +8,15 @@ Json = Mapping[str, Any]
 
 
 def may_delegate(files: Iterable[Json]) -> bool:
-    """Whether the agent may start sub-agents. `files` is each layer's data, the weakest first."""
+    """Whether the agent may start sub-agents."""
+    return not denial_test(files)("task", "*")
+
+
+def denial_test(files: Iterable[Json]) -> Callable[[str, str], bool]:
+    """Return a test of whether the default agent is denied a tool for a target.
+
+    `files` holds each layer's data, the weakest first. The last rule that matches wins.
+    """
     shared: Json = {}
     tools: Json = {}
     agents: dict[str, Json] = {}
@@ -20,14 +28,20 @@ def may_delegate(files: Iterable[Json]) -> bool:
         for name, agent in _object(data.get("agent")).items():
             own = {**_switches(_object(agent)), **_permissions(_object(agent))}
             agents[name] = _merged(agents.get(name, {}), own)
-    actions = [
-        action
-        for rules in (_merged(tools, shared), agents.get(default_agent, {}))
-        for tool, by_target in rules.items()
+    rules = [
+        (tool, target, action)
+        for by_tool in (_merged(tools, shared), agents.get(default_agent, {}))
+        for tool, by_target in by_tool.items()
         for target, action in _by_pattern(by_target).items()
-        if fnmatchcase("task", tool) and fnmatchcase("*", target)
     ]
-    return actions[-1:] != ["deny"]
+
+    def is_denied(tool: str, target: str) -> bool:
+        for tools, targets, action in reversed(rules):
+            if fnmatchcase(tool, tools) and fnmatchcase(target, targets):
+                return bool(action == "deny")
+        return False
+
+    return is_denied
 
 
 def _permissions(data: Json) -> Json:

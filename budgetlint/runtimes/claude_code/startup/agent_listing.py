@@ -8,7 +8,6 @@ from typing import Any
 
 from budgetlint.core.handshake import LoadedText
 from budgetlint.runtimes.claude_code.agents.frontmatter import tool_names
-from budgetlint.runtimes.claude_code.places import managed_folder
 from budgetlint.runtimes.claude_code.plugins import Plugin, markdown_in
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.startup.markdown import fields_of
@@ -36,7 +35,7 @@ def agent_listing(
 
 def _own_agents(start: str, files: WorkspaceFiles) -> Iterator[_Agent]:
     """Yield the strongest first. Claude Code skips a file without a good name and description."""
-    homes = [] if files.workspace.repository_only else [os.path.join(managed_folder(), ".claude")]
+    homes = [os.path.join(files.managed_folder, ".claude")] if files.managed_folder else []
     homes += [os.path.join(folder, ".claude") for folder in files.project_folders(start)]
     homes += [files.user_folder] if files.user_folder else []
     for path in markdown_in([os.path.join(home, "agents") for home in homes], files):

@@ -11,7 +11,6 @@ from budgetlint.core.syntax import globs
 from budgetlint.core.syntax.source import Source, display_path
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import absolute
-from budgetlint.runtimes.claude_code.places import managed_folder
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.startup.limits import SKIPPED_ABOVE_BYTES
 from budgetlint.runtimes.claude_code.startup.markdown import (
@@ -62,9 +61,9 @@ class LoadedInstructions:
         if settings.switch("CLAUDE_CODE_DISABLE_CLAUDE_MDS"):
             self.notes.append("CLAUDE_CODE_DISABLE_CLAUDE_MDS turns off CLAUDE.md and memory")
             return
-        if not self._workspace.repository_only:
-            self._load(Path(managed_folder(), "CLAUDE.md"), "managed")
-            self._load_rules(Path(managed_folder(), ".claude"), "managed")
+        if files.managed_folder:
+            self._load(Path(files.managed_folder, "CLAUDE.md"), "managed")
+            self._load_rules(Path(files.managed_folder, ".claude"), "managed")
         if managed_only:
             return
         if files.user_folder:

@@ -73,7 +73,11 @@ def session_memory_folder(project: str, chosen: str | None, files: WorkspaceFile
         return files.home and os.path.normpath(os.path.join(files.home, chosen[2:]))
     if chosen and os.path.isabs(chosen):
         return os.path.normpath(chosen)
-    name = re.sub("[^A-Za-z0-9]", "-", main_checkout(files.project_folders(project)[-1]))
+    name = re.sub(
+        "[^A-Za-z0-9]",
+        "-",
+        main_checkout(files.project_folders(project)[-1], files.workspace.inputs),
+    )
     return files.user_folder and os.path.join(files.user_folder, "projects", name, "memory")
 
 

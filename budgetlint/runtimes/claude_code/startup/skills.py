@@ -12,7 +12,6 @@ from budgetlint.core.handshake import LoadedText
 from budgetlint.core.output.tokens import utf16_length
 from budgetlint.core.syntax.source import Source
 from budgetlint.runtimes.claude_code.agents.frontmatter import body_of
-from budgetlint.runtimes.claude_code.places import managed_folder
 from budgetlint.runtimes.claude_code.plugins import Plugin, markdown_in
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.startup.limits import DESCRIPTION_CAP, SKILL_FILE
@@ -106,7 +105,7 @@ class Skill:
 
 def skills_of(start: str, plugins: Iterable[Plugin], files: WorkspaceFiles) -> list[Skill]:
     """Return the skills, and then the commands. Of each, the first of a name wins."""
-    homes = [] if files.workspace.repository_only else [os.path.join(managed_folder(), ".claude")]
+    homes = [os.path.join(files.managed_folder, ".claude")] if files.managed_folder else []
     homes += [files.user_folder] if files.user_folder else []
     homes += [os.path.join(folder, ".claude") for folder in files.project_folders(start)]
     skills = _skill_files("", [os.path.join(home, "skills") for home in homes], files)

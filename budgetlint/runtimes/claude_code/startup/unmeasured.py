@@ -1,17 +1,14 @@
 """The MCP servers and hooks that add to a Claude Code session's start. Nothing here runs them."""
 
-import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from budgetlint.core.handshake import Server, ServerOffer, Unmeasured
-from budgetlint.core.hooks.handlers import handlers_in, list_at
+from budgetlint.core.handshake import Server, ServerOffer, Unmeasured, compact_json, context_hooks
 from budgetlint.core.output.tokens import utf16_length
-from budgetlint.runtimes.claude_code.places import managed_folder
 from budgetlint.runtimes.claude_code.plugins import MANIFEST_FOLDER, Plugin
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.startup.built_in import defers_tools
@@ -38,22 +35,8 @@ def user_state(files: WorkspaceFiles) -> JsonFile | None:
     return read_json(os.path.join(folder, ".claude.json"), files) if folder else None
 
 
-def context_hooks(sources: Iterable[JsonFile], events: Iterable[str]) -> Iterator[Unmeasured]:
-    """Yield the hooks of these events, whose output Claude Code adds to the context."""
-    for path, data in sources:
-        for event in events:
-            ours = {handler.command for handler in handlers_in(data, event) if handler.runs_us}
-            for group in list_at(data, "hooks", event):
-                if event == "SessionStart" and not _runs_at_startup(value_at(group, "matcher")):
-                    continue
-                for handler in list_at(group, "hooks"):
-                    action = value_at(handler, "command") or value_at(handler, "url")
-                    if isinstance(action, str) and action not in ours:
-                        yield Unmeasured("hook", f"{event}: {action}", path)
-
-
-def _runs_at_startup(matcher: object) -> bool:
-    return not isinstance(matcher, str) or not matcher or "startup" in matcher or "*" in matcher
+def hooks_in(sources: Iterable[JsonFile], events: Sequence[str]) -> list[Unmeasured]:
+    return [hook for path, data in sources for hook in context_hooks(path, data, events)]
 
 
 def plugin_parts(plugin: Plugin, key: str, usual: str, files: WorkspaceFiles) -> list[JsonFile]:
@@ -78,8 +61,8 @@ def session_servers(
     start: Path, plugins: Iterable[Plugin], settings: SessionSettings, files: WorkspaceFiles
 ) -> list[Server]:
     """Return the servers that a session connects to. Of one name, the last found wins."""
-    if not files.workspace.repository_only:
-        managed = read_json(os.path.join(managed_folder(), "managed-mcp.json"), files)
+    if files.managed_folder:
+        managed = read_json(os.path.join(files.managed_folder, "managed-mcp.json"), files)
         if "mcpServers" in managed.data:
             return list(servers_in(managed.path, managed.data["mcpServers"], settings))
     folders, state = files.project_folders(str(start)), user_state(files)
@@ -140,7 +123,7 @@ def _loaded_text(name: str, is_whole: bool, settings: SessionSettings, offer: Se
                 "description": capped(tool.get("description") or ""),
                 "input_schema": tool.get("inputSchema"),
             }
-            parts.append(json.dumps(definition, separators=(",", ":"), ensure_ascii=False))
+            parts.append(compact_json(definition))
         else:
             parts.append(f"{full_name}\n")
     return "".join(parts)
