@@ -174,7 +174,7 @@ class Handshake:
 
 def _largest_first(texts: Iterable[LoadedText], estimator: TokenEstimator) -> list[LoadedText]:
     counted = (each._replace(tokens=estimator.count(each.text) * each.times) for each in texts)
-    return sorted(counted, key=lambda text: -text.size)
+    return sorted(counted, key=lambda text: (-text.tokens, -text.size))
 
 
 def compact_json(value: object) -> str:

@@ -19,11 +19,11 @@ from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
 from budgetlint.runtimes.claude_code.startup import memory, unmeasured
 from budgetlint.runtimes.claude_code.startup.agent_listing import agent_listing
 from budgetlint.runtimes.claude_code.startup.built_in import built_in_part
+from budgetlint.runtimes.claude_code.startup.costly_settings import check_costly_settings
 from budgetlint.runtimes.claude_code.startup.instructions import LoadedInstructions
 from budgetlint.runtimes.claude_code.startup.markdown import fields_of
 from budgetlint.runtimes.claude_code.startup.session import (
     SessionSettings,
-    files_in_effect,
     value_at,
 )
 from budgetlint.runtimes.claude_code.startup.skills import (
@@ -39,7 +39,7 @@ if TYPE_CHECKING:  # every lint run loads this module, and mostly for a session
 _DESCRIPTIONS_WARNED_ABOVE_TOKENS = 15_000
 _REMEDIES = {
     "instructions": "Move what only some tasks need to a skill, or to a rule with `paths`",
-    "import": "Remove the `@`: the model then reads the file only when it needs it",
+    "import": "Shorten it. If only some tasks need it, remove the `@` and keep the path",
     "rule": "Give it `paths`, so that it loads only with the files that it is about",
     "memory": "Keep it as a short index, and move details to files beside it",
     "skill listing": "Shorten its description, or add `disable-model-invocation: true`",
@@ -109,7 +109,7 @@ class _Session:
     def hook_files(self) -> list[unmeasured.JsonFile]:
         if self.settings.get("disableAllHooks"):
             return []
-        own = [unmeasured.JsonFile(file.path, file.data) for file in files_in_effect(self.budget)]
+        own = [unmeasured.JsonFile(file.path, file.data) for file in self.budget.files]
         return own + [part for each in self.plugins for part in _hook_files(each, self.files)]
 
 
@@ -127,6 +127,9 @@ def _of_session(budget: ClaudeCodeBudget) -> Handshake:
         [*instructions.loaded, *remembered, *listing.loaded, *agents, *session.output_style()],
         settings.estimator,
         notes=instructions.notes,
+        cautions=[
+            str(each) for file in budget.files for each in check_costly_settings(budget, file)
+        ],
         problems=[
             *instructions.problems,
             *_check_listing(listing),

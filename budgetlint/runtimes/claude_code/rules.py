@@ -34,3 +34,13 @@ FAILURE_LOSES_END = Rule(
     bad={".claude/settings.json": '{"bashOutputMaxChars": 8000}\n'},
     good={".claude/settings.json": '{"bashOutputMaxChars": 30000}\n'},
 )
+COSTLY_SETTING = Rule(
+    "costly-setting",
+    "warning",
+    "A setting that looks like a saving, and makes every request larger",
+    "Without its skill `workflow-authoring`, Claude Code puts that skill's whole text into the "
+    "Workflow tool. Without tool search, it sends the definitions of its rarely used tools, and of "
+    "all MCP tools, in every request.",
+    bad={".claude/settings.json": '{"disableBundledSkills": true}\n'},
+    good={".claude/settings.json": '{"disableBundledSkills": true, "disableWorkflows": true}\n'},
+)

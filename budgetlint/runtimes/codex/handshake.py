@@ -123,8 +123,7 @@ def _server_text(name: str, table: Mapping[str, Any], is_whole: bool, offer: Ser
     namespace = "mcp__" + re.sub(r"\W", "_", name)
     if not is_whole:
         summary = offer.instructions.strip().partition("\n")[0]
-        summary = summary or f"Tools in the {namespace} namespace."
-        return f"- {namespace}: {summary[:_LONGEST_SUMMARY]}\n"
+        return f"- {namespace}: {summary[:_LONGEST_SUMMARY]}\n" if summary else f"- {namespace}\n"
     tools = [
         {
             "type": "function",

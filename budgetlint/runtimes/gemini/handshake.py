@@ -67,7 +67,7 @@ def handshake_of(budget: GeminiBudget) -> Handshake:
         notes=notes,
         cautions=warnings,
         problems=[*problems.values(), *dropped],
-        remedies=REMEDIES | {"import": "Remove the `@`: the model then reads it only when needed"},
+        remedies=REMEDIES | {"import": "Shorten it. If only some tasks need it, remove the `@`"},
         servers=listings.servers(budget),
         others=list(listings.hooks(budget)),
     )

@@ -51,6 +51,15 @@ def reads_file(claude):
     return claude.converse().first_request["max_tokens"] == 3003
 
 
+def grows_by(size):
+    def see(claude):
+        with_settings = len(json.dumps(claude.converse().first_request))
+        claude.write({f"project/{SETTINGS}": {}})
+        return with_settings - len(json.dumps(claude.converse().first_request)) > size
+
+    return see
+
+
 def reply_tokens(claude):
     return claude.converse().first_request["max_tokens"]
 
@@ -322,6 +331,18 @@ CLAIMS = [
         {SKILL: "---\ndescription: d\ncontext: Fork\n---\nOur own words\n"},
         skill_result,
         True,
+    ),
+    example("costly-setting", grows_by(10_000), True),
+    Claim("costly-setting", settings(permissions={"deny": ["Skill"]}), grows_by(8_000), True),
+    Claim("costly-setting", settings({"ENABLE_TOOL_SEARCH": "false"}), grows_by(28_000), True),
+    example(
+        "large-start", lambda claude: claude.converse().first_text.count("Keep functions"), 2000
+    ),
+    Claim(
+        "text-cut",
+        {"CLAUDE.md": "@notes.mdx", "notes.mdx": "Our own words"},
+        lambda claude: "Our own words" in claude.converse().first_text,
+        False,
     ),
 ]
 IDS = [f"{claim.rule}-{number}" for number, claim in enumerate(CLAIMS)]

@@ -100,7 +100,7 @@ def test_the_whole_result_is_saved_on_request_only(project, home):
 
 def test_imports_that_multiply_are_given_up(project):
     write(project, {"GEMINI.md": "@a0.md"} | {f"a{n}.md": f"@a{n + 1}.md " * 99 for n in range(6)})
-    assert "are not counted" in handshake_of(budget()).warnings[-1]
+    assert "are not counted" in handshake_of(budget()).warnings[0]
 
 
 @pytest.mark.parametrize("name", ["\0", "\ud800", "x" * 5000, "${" * 100_000, "${\ud800}"], ids=len)

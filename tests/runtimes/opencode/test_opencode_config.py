@@ -128,7 +128,7 @@ def test_the_handshake_starts_in_the_folder_of_a_named_file(project):
     write(project, {"opencode.json": settings, "AGENTS.md": "Root.", "api/AGENTS.md": "Deeper."})
     handshake = handshake_of(budget(agent="api/AGENTS.md"))
     assert [text.size for text in handshake.loaded] == [7, 5]
-    assert handshake.warnings == ["1 URL in `instructions` not fetched, and so not counted"]
+    assert [each[:2] for each in handshake.unmeasured] == [("URL", "https://example.com/rules.md")]
 
 
 def test_an_agent_that_no_file_names_has_the_default():

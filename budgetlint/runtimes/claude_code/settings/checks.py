@@ -42,7 +42,7 @@ def check_settings(source: Source, context: Context) -> Iterator[Finding]:
     if not file.is_readable or file.voiding_fault:
         return
     has_hook = has_our_hook(file)
-    if not (file.layer or has_hook or any(file.ignored_variables())):
+    if not (file.layer or has_hook or "permissions" in file.data or any(file.ignored_variables())):
         return
     is_personal = source.path.name == "settings.local.json" or file.scope == "user"
     budget = checked_budget(source.path.parent, workspace, source, personal=is_personal)

@@ -45,7 +45,7 @@ _DEFERRED_ON_OLDER_MODELS = {
     "TaskUpdate": (3514, 3514),
 }
 _TOOL_SEARCH = 2010
-_WORKFLOW_MANUAL = 17985
+WORKFLOW_MANUAL = 17985
 """What the Workflow tool grows by when the skill `workflow-authoring` is not listed."""
 _SYSTEM_PROMPT = {"opus": 5110, "haiku-5": 7673, "fable": 9583, "sonnet": 6282}
 _OTHER_SYSTEM_PROMPT, _LONG_SYSTEM_PROMPT = 4830, 15594
@@ -101,7 +101,7 @@ def tool_sizes(settings: SessionSettings) -> dict[str, int]:
     pairs = TOOL_SIZES | (_INSTEAD_OF_BASH if settings.denies("Bash") else {})
     sizes = {name: pair[wording] for name, pair in pairs.items()}
     if "workflow-authoring" not in built_in_skills(settings):
-        sizes["Workflow"] += _WORKFLOW_MANUAL
+        sizes["Workflow"] += WORKFLOW_MANUAL
     if not settings.has_workflows:
         del sizes["Workflow"]
     if not _has_git_instructions(settings):
@@ -122,6 +122,12 @@ def defers_tools(settings: SessionSettings) -> bool:
         tokens = sum(_deferred_sizes(settings).values()) / 4
         return tokens >= settings.window_tokens * int(automatic[1] or 10) / 100
     return settings.switch("ENABLE_TOOL_SEARCH") is not False
+
+
+def cost_of_no_search(settings: SessionSettings) -> int:
+    """Return how much larger the built-in tools are than they would be with tool search."""
+    sizes = tool_sizes(settings)
+    return sum(sizes.get(name, 0) for name in _deferred_sizes(settings)) - _TOOL_SEARCH
 
 
 def _deferred_sizes(settings: SessionSettings) -> dict[str, int]:

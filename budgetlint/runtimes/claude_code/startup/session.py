@@ -1,7 +1,7 @@
 """The settings that decide what a session starts with, merged as Claude Code merges them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from budgetlint.core.output.tokens import CLAUDE_4_6, TokenEstimator, estimator_for
 
 if TYPE_CHECKING:
-    from budgetlint.core.config.config_file import ConfigFile
     from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
 
 _ON, _OFF = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
@@ -25,7 +24,7 @@ class SessionSettings:
     @classmethod
     def of(cls, budget: "ClaudeCodeBudget") -> "SessionSettings":
         values: dict[str, Any] = {"env": dict(budget.workspace.environ)}
-        for file in files_in_effect(budget):
+        for file in budget.files:
             values = _merged(values, file.data)
         # For the keys in our schema, the resolver knows better: of bad values, and of `--set`.
         values["skillOverrides"] = {}
@@ -109,11 +108,6 @@ class SessionSettings:
     def has_bundled_skills(self) -> bool:
         variable = self.switch("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS")
         return not (self.get("disableBundledSkills") or variable)
-
-
-def files_in_effect(budget: "ClaudeCodeBudget") -> "Iterable[ConfigFile]":
-    """Return the settings files that Claude Code does not drop, the weakest first."""
-    return [file for file in budget.files if file.is_readable]
 
 
 def value_at(value: object, *keys: str) -> Any:
