@@ -1,5 +1,6 @@
 """An MCP server on stdio. Each of its tools returns the result in the JSON file at `path`.
 
+If that has a member `error`, the call fails with this JSON-RPC error.
 The arguments name the tools; the default is one, `emit`. An argument may also be a JSON object
 with a tool's `name` and other members, such as its `description`.
 """
@@ -37,4 +38,5 @@ if __name__ == "__main__":
     for message in map(json.loads, sys.stdin):
         if "id" in message:
             result = result_of(message["method"], message.get("params"))
-            print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}), flush=True)
+            outcome = {"error": result["error"]} if "error" in result else {"result": result}
+            print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **outcome}), flush=True)
