@@ -9,13 +9,14 @@ from budgetlint.core.syntax.source import display_path
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.registry import runtimes
 from budgetlint.survey.changed_value import ChangedValue, Side
-from budgetlint.survey.derived import policy_changes, startup_changes
 from budgetlint.survey.found_budget import COMPUTED, FoundBudget
 from budgetlint.survey.git import Comparison
 from budgetlint.survey.hook_changes import hook_changes
 from budgetlint.survey.inventory import Inventory
 from budgetlint.survey.looseness import is_looser
 from budgetlint.survey.pairing import pair_up
+from budgetlint.survey.policy_changes import policy_changes
+from budgetlint.survey.startup_changes import startup_changes
 
 
 class Difference:

@@ -20,7 +20,7 @@ def marked(text, before):
 def test_hover_gives_meaning_default_and_size(editor):
     text = editor.open("a.md", agent("context_budget:\n  max_‸output_bytes: 65536\n")).hover()
     assert "Default: `262144` (256 KB, an estimated 116,509 tokens)" in text
-    assert "**In effect:** `65536` (64 KB, an estimated 16,384 tokens) from frontmatter" in text
+    assert "**In effect:** `65536` (64 KB, an estimated 29,128 tokens) from frontmatter" in text
 
 
 def test_hover_names_the_installed_override(editor):

@@ -25,10 +25,10 @@ from budgetlint.core.wording import count, listing, quote
 from budgetlint.core.workspace import absolute
 from budgetlint.enforce.hooks import HOOKED_RUNTIMES
 from budgetlint.runtimes.registry import runtimes
-from budgetlint.survey.derived import STARTUP_TOKENS
 from budgetlint.survey.found_budget import WrittenValue
 from budgetlint.survey.inventory import Inventory, StartupCost
 from budgetlint.survey.snapshot import Snapshot
+from budgetlint.survey.startup_changes import STARTUP_TOKENS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
