@@ -51,9 +51,14 @@ def agent_documents(source: Source) -> list[Document]:
     return [Document(source, YAML, SCHEMA, opening.end(), closing.start(), title="the frontmatter")]
 
 
-def check_agent(source: Source, context: Context) -> Iterator[Finding]:
+def check_agent(source: Source, context: Context) -> list[Finding]:
+    # The release that wrote baselines of version 1 did not check these files.
+    return [each._replace(old_amount=0) for each in _faults(source, context.workspace)]
+
+
+def _faults(source: Source, workspace: Workspace) -> Iterator[Finding]:
     start = Span(source, 0, source.line_end(0))
-    yield from _check_place(start, context.workspace)
+    yield from _check_place(start, workspace)
     documents = agent_documents(source)
     if not documents:
         problem = "the file does not start with frontmatter between two `---` lines"

@@ -1,5 +1,6 @@
 """Reads and checks each type of file that OpenCode has."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -7,11 +8,14 @@ from budgetlint.core.budget import Budget
 from budgetlint.core.config.document import Document
 from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding
+from budgetlint.core.rules import SYNTAX_ERROR
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.opencode.agent_file import AgentFile
 from budgetlint.runtimes.opencode.budget import SPEC
 from budgetlint.runtimes.opencode.settings_file import SettingsFile, read_document
+
+_STEPS = r"(?im)^(max[-_]?)?steps?[ \t]*:"
 
 
 def config_documents(source: Source) -> list[Document]:
@@ -32,7 +36,12 @@ def agent_documents(source: Source) -> list[Document]:
 
 
 def check_agent(source: Source, context: Context) -> Iterable[Finding]:
-    return AgentFile(source, "file", source.path.stem).findings
+    for finding in AgentFile(source, "file", source.path.stem).findings:
+        # The release that wrote baselines of version 1 checked only `steps`, in files that had it.
+        start = finding.span.start
+        line = source.text[source.line_start(start) : source.line_end(start)]
+        is_old = re.search(_STEPS, source.text if finding.rule == SYNTAX_ERROR.name else line)
+        yield finding if is_old else finding._replace(old_amount=0)
 
 
 def check_plugin(source: Source, context: Context) -> Iterable[Finding]:

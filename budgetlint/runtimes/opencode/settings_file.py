@@ -72,7 +72,8 @@ class SettingsFile(ConfigFile):
                 steps = (agent.slots.get((key,)) for key in slot.field.properties)
                 reported = {agent.value_span(each).start for each in steps if each}
                 stopping = (fault for fault in agent.findings if fault.stops_runtime)
-                yield from (fault for fault in stopping if fault.span.start not in reported)
+                others = (fault for fault in stopping if fault.span.start not in reported)
+                yield from (fault._replace(old_amount=0) for fault in others)
 
     def computed_names(self) -> Iterator[str]:
         """Yield the settings that a placeholder gives, when this user's variables are not used."""

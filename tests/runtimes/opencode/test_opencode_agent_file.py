@@ -3,7 +3,7 @@ import json
 import pytest
 
 import budgetlint
-from tests.support import each_case, write
+from tests.support import each_case, run, write
 
 FILE = ".opencode/agents/a.md"
 LIMIT = {"limit": {"context": 100_000, "output": 8000}}
@@ -63,3 +63,11 @@ def test_a_limit_in_another_layer_counts(project):
 )
 def test_frontmatter_without_its_two_lines_is_reported(project, text):
     assert [each.rule for each in found_in(project, {FILE: text})] == ["syntax-error"]
+
+
+def test_a_baseline_of_the_first_version_hides_only_what_its_release_could_not_report(project):
+    baseline = {"b.json": '{"budgetlint-baseline": 1, "findings": []}'}
+    write(project, baseline | {FILE: "---\nsteps: 0\ncolor: blue\n---\n"})
+    write(project, {".gemini/agents/a.md": "---\nname: a\n---\n"})
+    found = json.loads(run("budgetlint", "--baseline=b.json", "--format=json").stdout)
+    assert [(each["path"], each["line"]) for each in found] == [(FILE, 2)]
