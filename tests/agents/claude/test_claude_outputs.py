@@ -47,7 +47,7 @@ def random_calls(random, settings):
         yield MCP, text(50_000, 4 * written("MAX_MCP_OUTPUT_TOKENS", 25_000))
     for _ in range(2):
         page = 4 * written("CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS", 25_000)
-        yield "Read", [["first\n", 1], *text(page, 256 * 1024, lines=WITHOUT_CR)]
+        yield "Read", [*text(page, 256 * 1024, lines=WITHOUT_CR), ["last", 1]]
         word = random.choice(ALPHABETS) * random.choice([1, 39, 79, 99, 200])
         yield "Grep", [[f"m{word}\n", size_near(random, [100, 200, 250])]]
         name = random.choice(ALPHABETS[:2]) * random.choice([1, 70, 90, 110])

@@ -101,4 +101,5 @@ def _check_brackets(document: Document, slot: Slot) -> Iterator[Finding]:
         message = "this is not a valid list"
         effect = Effect(f"Claude Code takes {quote(slot.value[0])} for a name")
         remedy = "Write it as `[a, b]`, or without brackets"
-        yield rules.SYNTAX_ERROR.at(document.span(node), message, remedy, effect=effect)
+        finding = rules.SYNTAX_ERROR.at(document.span(node), message, remedy, effect=effect)
+        yield finding._replace(old_amount=0)

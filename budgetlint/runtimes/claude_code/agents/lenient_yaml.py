@@ -72,6 +72,12 @@ def _parse(text: str, start: int, end: int) -> Node:
     return _parse_repaired(text[:end], start, tabs, loose)
 
 
+def is_repair_refused(text: str, start: int, end: int) -> bool:
+    """Return whether a value keeps Claude Code from repairing another one that needs quotes."""
+    loose, has_crlf = list(_loose_values(text, start, end)), "\r\n" in text[start:end]
+    return len(loose) > 1 and any(_prevents_repair(entry[2], has_crlf) for entry in loose)
+
+
 def _loose_values(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
     """Yield each top-level key and value that Claude Code quotes in its second attempt."""
     for entry in _ENTRY.finditer(text, start, end):

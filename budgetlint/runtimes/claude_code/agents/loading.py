@@ -11,6 +11,7 @@ from budgetlint.core.syntax.source import BOM, Source, Span
 from budgetlint.core.syntax.tree import MISMATCH, plain_data
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.claude_code.agents.frontmatter import block_of
+from budgetlint.runtimes.claude_code.agents.lenient_yaml import is_repair_refused
 
 SKIPPED = "Claude Code skips this sub-agent"
 STRIPPED = "Claude Code loads it with none of its keys"
@@ -36,6 +37,8 @@ def unread_frontmatter(document: Document, effect: str) -> list[Finding]:
         return [fault]
     if _RUNS_ON.search(source.text, document.start, fault.span.end) and not fault.fix:
         fault = fault._replace(remedy="Write `description: |`, and indent all its lines below it")
+    if is_repair_refused(source.text, document.start, document.end):
+        fault = fault._replace(old_amount=0)
     return [fault._replace(effect=Effect(effect))]
 
 
@@ -71,7 +74,8 @@ def check_early_end(document: Document) -> Iterator[Finding]:
         effect = Effect(f"Claude Code does not read {quote(lost[1])}") if lost else None
         span = Span(document.source, end, end + len("---"))
         message = "this `---` ends the frontmatter"
-        yield rules.SYNTAX_ERROR.at(span, message, "Remove it, or write `--`", effect=effect)
+        finding = rules.SYNTAX_ERROR.at(span, message, "Remove it, or write `--`", effect=effect)
+        yield finding._replace(old_amount=0)
 
 
 def check_identity(document: Document) -> Iterator[Finding]:
@@ -87,7 +91,8 @@ def check_identity(document: Document) -> Iterator[Finding]:
         if slot and not isinstance(plain_data(slot.entry.value), str | None):
             message = f"YAML does not read this `{key}` as text"
             span, effect = document.value_span(slot), Effect(SKIPPED)
-            yield rules.INVALID_TYPE.at(span, message, "Put it in quotes", effect=effect)
+            finding = rules.INVALID_TYPE.at(span, message, "Put it in quotes", effect=effect)
+            yield finding._replace(old_amount=0)
         elif not (written and written.value):
             span = document.key_span(slot) if slot else Span(document.source, *_opening(document))
             remedy = "Give it a value" if slot else "Add it"

@@ -21,7 +21,8 @@ from budgetlint.core.config.schema import Field
 from budgetlint.core.config.values import parse_argument
 from budgetlint.core.findings import Finding
 from budgetlint.core.output.tokens import CLAUDE
-from budgetlint.core.syntax.source import Source, display_path
+from budgetlint.core.rules import INVALID_VALUE
+from budgetlint.core.syntax.source import Source, Span, display_path
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.claude_code import native
@@ -114,7 +115,20 @@ def _faults(budget: ClaudeCodeBudget) -> Faults:
     in_effect = {setting.span for setting in budget.stacked.values()}
     refusals = [fault for fault in broken if fault.stops_runtime]
     refusals += [fault for fault in readable if fault.stops_runtime and fault.span in in_effect]
+    refusals += _shell_refusals(budget)
     return Faults(refusals, [*broken, *void], readable)
+
+
+def _shell_refusals(budget: ClaudeCodeBudget) -> Iterator[Finding]:
+    """Report a variable of the shell for whose value Claude Code does not start."""
+    for name, setting in budget.stacked.items():
+        effect, variable = setting.field.effect("invalid"), name.removeprefix("env.")
+        if setting.origin == "environment" and effect and effect.stops:
+            text = budget.workspace.environ[variable]
+            if problem := values.variable_problem(setting.field, text):
+                span = Span(Source(absolute("environment"), text), 0, len(text))
+                message = f"{quote(variable)} {problem}"
+                yield INVALID_VALUE.at(span, message, "Correct or unset it", effect=effect)
 
 
 def _opens(path: Path, workspace: Workspace) -> bool:

@@ -74,7 +74,7 @@ class SettingsFile(ConfigFile):
         found += (each for findings in own.values() for each in findings)
         if self.is_readable:
             others = Document(document.source, JSON, _OTHER_KEYS, root=document.root)
-            found += filter(drops_file, others.findings)
+            found += (each._replace(old_amount=0) for each in others.findings if drops_file(each))
         return sorted(found, key=lambda finding: finding.span.start)
 
     @cached_property

@@ -42,7 +42,8 @@ def check_ignored_variables(file: SettingsFile) -> Iterator[Finding]:
     for slot in file.ignored_variables():
         message = f"Claude Code ignores {quote(slot.name)} in a project's settings"
         remedy = "Set it in the shell, or in your own file with `--scope user`"
-        yield NO_EFFECT.at(file.document.value_span(slot), message, remedy, identity=[slot.name])
+        span = file.document.value_span(slot)
+        yield NO_EFFECT.at(span, message, remedy, identity=[slot.name])._replace(old_amount=0)
 
 
 def check_read_back(file: SettingsFile, session: "ClaudeCodeBudget") -> Iterator[Finding]:

@@ -248,6 +248,12 @@ def test_the_hook_keeps_the_end_that_a_low_limit_would_lose():
     assert [finding.rule for finding in budgetlint.lint_paths(".")] == ["clamped-value"]
 
 
+def test_a_bad_number_of_turns_in_the_shell_stops_the_start(monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_MAX_TURNS", "2x")
+    with pytest.raises(BudgetError, match="not `2x`, so Claude Code stops at startup"):
+        budget().raise_if_invalid()
+
+
 def test_the_repository_alone_leaves_out_home_and_the_shell(home, monkeypatch):
     monkeypatch.setenv(MCP, "9")
     write(home, {FILE: '{"bashOutputMaxChars": 9000}'})
