@@ -45,7 +45,7 @@ def build_parser() -> Parser:
     parser = Parser(prog="budgetlint", description=__doc__)
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="files and folders (default: .); - is stdin")
-    add("--format", choices=FORMATS, default="text", help="the form of the report")
+    add("--format", choices=FORMATS, default="text", help="the format of the report")
     fixing = parser.add_mutually_exclusive_group()
     fixing.add_argument(
         "--fix", action="store_true", help="apply the safe fixes, and report the rest"
@@ -54,38 +54,50 @@ def build_parser() -> Parser:
     fixing.add_argument(
         "--init",
         action="store_true",
-        help="write options with today's start as the ceiling, and a baseline if needed",
+        help="write options that limit the start-up tokens to their current number, and a baseline "
+        "if needed",
     )
     fixing.add_argument(
-        "--write-baseline", type=Path, metavar="FILE", help="record today's findings in this file"
+        "--write-baseline",
+        type=Path,
+        metavar="FILE",
+        help="record the current findings in this file",
     )
     fixing.add_argument(
         "--prune-baseline",
         nargs="?",
         const="",
         metavar="FILE",
-        help="drop the baseline's stale entries, and record nothing new",
+        help="remove the baseline's entries that are no longer found, and add no new ones",
     )
     add(
         "--unsafe-fixes",
         action="store_true",
-        help="with --fix or --diff: also fixes that may change what an agent may do",
+        help="with --fix or --diff: include the fixes that can change what an agent is allowed to "
+        "do",
     )
     add(
-        "--baseline", type=Path, metavar="FILE", help="report only findings that it does not record"
+        "--baseline",
+        type=Path,
+        metavar="FILE",
+        help="report only the findings that are not in this baseline",
     )
     add("--statistics", action="store_true", help="count the findings of each rule")
     add("--strict", action="store_true", help="fail on warnings too")
     add("--verbose", action="store_true", help="show info findings in text output")
     add("--quiet", action="store_true", help="do not list named files that are not checked")
-    for flag, meaning in (("--select", "report only these"), ("--ignore", "do not report these")):
+    for flag, meaning in (
+        ("--select", "report only these"),
+        ("--ignore", "do not report these rules"),
+    ):
         option = add(flag, action="append", default=[], metavar="RULES", help=f"{meaning}: a,b")
         completes(option, _rule_names)
     kind_names = list(dict.fromkeys(kind.name for kind in kinds()))
     add(
         "--kind",
         choices=kind_names,
-        help="check named files as this kind, and those in a folder that look like it",
+        help="check the named files as this kind; in a folder, check the files that look like this "
+        "kind",
     )
     add("--stdin-filename", metavar="NAME", help="check stdin as if it were this file")
     add("--overrides", type=Path, metavar="FILE", help="check agents together with a config.yaml")
@@ -182,7 +194,10 @@ def _notices(report: Report, args: argparse.Namespace) -> Iterator[tuple[str, st
             "that the release did not report. `--prune-baseline` upgrades it and records them",
         )
     if not (report.checked or report.failures or report.passed_over) and sys.stderr.isatty():
-        yield "note", "`budget init` starts an agent, or converts a plain one"
+        yield (
+            "note",
+            "`budget init` creates an Abbyfile agent, or converts a Claude Code sub-agent to one",
+        )
 
 
 def _confirm_baseline(report: Report, path: Path) -> int:
@@ -242,7 +257,11 @@ def _print_diffs(report: Report) -> None:
     sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))
     sys.stdout.flush()
     for name in report.masked_diffs:
-        tell("note", f"the patch of {name} masks what may be secret, so apply it with --fix")
+        tell(
+            "note",
+            f"the patch of {name} hides text that may be secret, so it cannot be applied. Use "
+            "--fix instead",
+        )
     remaining = sum(found.severity != "info" for found in report.diagnostics)
     fixed = f"Would fix {count(report.fixes, 'finding')} in {count(len(report.diffs), 'file')}"
     unsafe = sum(bool(found.fix) and not found.has_safe_fix for found in report.diagnostics)

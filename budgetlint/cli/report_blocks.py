@@ -88,7 +88,7 @@ Block = str | list[str] | Heading | Table | Bars | Timeline | Card
 
 def add_formats(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--json", action="store_true", help="print an array, with one object for each value")
+    add("--json", action="store_true", help="print a JSON array, with one object for each value")
     add("--markdown", action="store_true", help="print Markdown, as for a pull request's comment")
 
 

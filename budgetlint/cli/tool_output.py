@@ -37,12 +37,13 @@ def add_cut_options(parser: argparse.ArgumentParser, default_mode: str | None = 
         type=_max_size,
         dest="max_bytes",
         metavar="SIZE",
-        help="cap the whole result, such as 8KB, in place of the budget's own limits",
+        help="limit the whole result to this size, such as 8KB, instead of using the budget's "
+        "limits",
     )
     modes = group.add_mutually_exclusive_group()
     for mode, text in (
-        ("focus", "keep both ends, and the errors between them"),
-        ("fit", "keep both ends alone"),
+        ("focus", "keep the start, the end, and the errors between them"),
+        ("fit", "keep only the start and the end"),
     ):
         if mode == "focus":
             text += " (default)" if default_mode else " (default with --max)"

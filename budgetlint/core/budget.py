@@ -437,7 +437,7 @@ class Budget(Generic[State]):
     def warnings_after_set(self, edit: SavedEdit) -> list[str]:
         path, name = edit.document.source.path, edit.name
         if reasons := [file.ignored_because for file in self.ignored_files if file.path == path]:
-            return [f"this does nothing yet, since the file is ignored: {reasons[0]}"]
+            return [f"this has no effect yet, because the file is ignored: {reasons[0]}"]
         broken = [str(finding) for finding in (*self.refusals, *self.dropped)]
         winner = self.resolved.get(name)
         saved = next((file for file in self.files if file.path == path), None)
@@ -446,7 +446,7 @@ class Budget(Generic[State]):
         span = saved.layer[name].span
         if winner.span != span and any(hidden.span == span for hidden in winner.shadows):
             shadow = f"{shown(winner.value)} ({winner.describe_origin()})"
-            return [f"this does nothing: it is shadowed by {shadow}", *broken]
+            return [f"this has no effect, because it is overridden by {shadow}", *broken]
         return [*(found.text for found in self.check(saved) if found.span == span), *broken]
 
 

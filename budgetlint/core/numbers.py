@@ -13,9 +13,9 @@ _CONFIG = ".abbyfile/tester/config.yaml"
 AMBIGUOUS_NUMBER = Rule(
     "ambiguous-number",
     "warning",
-    "A number that is read as another",
-    "A dot is no thousands separator, so `25.000` is 25. In Abbyfile, a leading zero makes a "
-    "number octal, so `050` is 40; a fraction is cut off, so `0.5` is 0, which lifts a cap.",
+    "A number is read as a different number",
+    "A dot is not a thousands separator, so `25.000` is 25. In Abbyfile, a leading zero makes a "
+    "number octal, so `050` is 40; a fraction is dropped, so `0.5` is 0, which turns a limit off.",
     bad={_CONFIG: "context_budget:\n  head_lines: 050\n"},
     good={_CONFIG: "context_budget:\n  head_lines: 50\n"},
 )

@@ -12,15 +12,15 @@ SYNTAX_ERROR = Rule(
     "error",
     "The file cannot be parsed",
     "The runtime refuses the file, or runs without any of its settings. The usual cause is "
-    "unquoted text that holds a colon and a space.",
+    "unquoted text that contains a colon and a space.",
     bad=_config("model: Default: opus, else sonnet\n"),
     good=_config('model: "Default: opus, else sonnet"\n'),
 )
 DUPLICATE_KEY = Rule(
     "duplicate-key",
     "error",
-    "A key stands twice in one mapping",
-    "Abbyfile refuses the whole file. JSON and Python keep the last value without a word.",
+    "A key appears twice in one mapping",
+    "Abbyfile refuses the whole file. JSON and Python keep the last value and give no warning.",
     bad=_config("context_budget:\n  head_lines: 50\n  head_lines: 80\n"),
     good=_config("context_budget:\n  head_lines: 80\n"),
 )
@@ -36,9 +36,9 @@ NOT_UTF8 = Rule(
 INPUT_TOO_LARGE = Rule(
     "input-too-large",
     "error",
-    "The file is past a limit of size or nesting",
-    "A file is not checked past 8 MiB, 64 levels of nesting, or 100,000 values once aliases are "
-    "expanded. No real budget comes near these limits.",
+    "The file is too large, or is nested too deeply",
+    "A file is not checked if it has more than 8 MiB, 64 levels of nesting, or 100,000 values "
+    "once aliases are expanded. No real budget comes near these limits.",
     bad=_config("model: " + "[" * 66 + "]" * 66 + "\n"),
     good=_config("model: opus\n"),
 )
@@ -46,15 +46,16 @@ UNKNOWN_KEY = Rule(
     "unknown-key",
     "error",
     "A key that the runtime does not know",
-    "The runtime ignores it without a word, and the default applies. Inside a budget every "
-    "unknown key is reported. Beside it, where other tools keep their keys, only near misses are.",
+    "The runtime ignores the key without a warning, and the default applies. Inside a budget, "
+    "every unknown key is reported. Outside it, other tools may have keys of their own, so only a "
+    "key that looks like a misspelling is reported.",
     bad=_config("context_budget:\n  max_ouput_lines: 500\n"),
     good=_config("context_budget:\n  max_output_lines: 500\n"),
 )
 MISPLACED_KEY = Rule(
     "misplaced-key",
     "error",
-    "A known key where it is not read",
+    "A known key is in a place where the runtime does not read it",
     "A key in the wrong block, at the wrong depth or in the wrong file does nothing.",
     bad=_config("context_budget:\nhead_lines: 50\n"),
     good=_config("context_budget:\n  head_lines: 50\n"),
@@ -62,7 +63,7 @@ MISPLACED_KEY = Rule(
 MISSING_KEY = Rule(
     "missing-key",
     "error",
-    "A required key is absent",
+    "A required key is missing",
     "The runtime refuses the file.",
     bad={"agent.md": "---\nabbyfile:\n  tools: [Read]\n---\n"},
     good={"agent.md": "---\nname: tester\nabbyfile:\n  tools: [Read]\n---\n"},
@@ -71,8 +72,9 @@ INVALID_TYPE = Rule(
     "invalid-type",
     "error",
     "A value of the wrong type",
-    "The runtime refuses the file. One such value in config.yaml makes Abbyfile drop every "
-    "override, and run on. Sizes are plain numbers of bytes; the fix counts 1024 to the KB.",
+    "The runtime refuses the file. One such value in config.yaml makes Abbyfile ignore every "
+    "override, and keep running. Write sizes as plain numbers of bytes. The fix converts 1 KB to "
+    "1024 bytes.",
     bad=_config("context_budget:\n  max_output_bytes: 64KB\n"),
     good=_config("context_budget:\n  max_output_bytes: 65536\n"),
 )
@@ -88,7 +90,8 @@ NO_EFFECT = Rule(
     "no-effect",
     "warning",
     "A valid setting that nothing uses",
-    "It reads like a limit, but another setting, or the place where it stands, makes it idle.",
+    "It looks like a limit, but it has no effect, because of another setting or because of where "
+    "it is written.",
     bad=_config("context_budget:\n  summary_lines: 10\n"),
     good=_config("context_budget:\n  tail_lines: 10\n"),
 )
@@ -96,7 +99,7 @@ CLAMPED_VALUE = Rule(
     "clamped-value",
     "warning",
     "A value that the runtime raises or lowers",
-    "It is accepted without a word, and the nearest value in the runtime's range applies instead.",
+    "The runtime gives no warning, and uses the nearest value in its allowed range instead.",
     bad={".claude/settings.json": '{"bashOutputMaxChars": 500000}\n'},
     good={".claude/settings.json": '{"bashOutputMaxChars": 128000}\n'},
 )
@@ -107,7 +110,7 @@ TEXT_CUT = Rule(
     "warning",
     "A text that the runtime cuts before the model sees it",
     "Instructions, memory and descriptions load at the start of a session, each up to a limit. "
-    "The model never sees what stands past it.",
+    "The model never sees the text after that limit.",
     bad=_SHORT_LISTING | {_SKILL: "---\ndescription: Ships a release. Use it on Mondays.\n---\n"},
     good=_SHORT_LISTING | {_SKILL: "---\ndescription: Ships a release.\n---\n"},
 )
@@ -128,10 +131,10 @@ OVER_POLICY = Rule(
     "over-policy",
     "error",
     "A budget breaks the team's policy",
-    "A ceiling holds for what the model can get. Defaults count too, and a limit that is switched "
-    "off is over every ceiling. In an Abbyfile agent, head, tail and marker count together. A "
-    "suppression waives one breach; if a line has several, name one, as in "
-    "`ignore[over-policy:max-output-bytes]`.",
+    "A ceiling in the policy is the most that the model may get. Default values are checked too, "
+    "and a limit that is switched off is over every ceiling. In an Abbyfile agent, head, tail and "
+    "marker count together. A suppression comment allows one violation. If a line has several, "
+    "name the one to allow, as in `ignore[over-policy:max-output-bytes]`.",
     bad=_POLICY | {"tester.md": _AGENT.format("")},
     good=_POLICY | {"tester.md": _AGENT.format("  context_budget: {max_output_bytes: 32768}\n")},
 )
@@ -139,7 +142,7 @@ ZERO_NOT_OFF = Rule(
     "zero-not-off",
     "warning",
     "A 0 that does not switch the limit off",
-    "It reads like no limit, but the runtime takes it as the tightest limit there is.",
+    "It looks as if it means no limit, but the runtime takes it as the smallest possible limit.",
     bad={".codex/config.toml": "tool_output_token_limit = 0\n"},
     good={".codex/config.toml": "tool_output_token_limit = 10000\n"},
 )
@@ -147,7 +150,8 @@ UNUSED_SUPPRESSION = Rule(
     "unused-suppression",
     "warning",
     "A suppression comment that hides nothing",
-    "It is stale or misspelt, and would hide a real fault that arrives on its line later.",
+    "The comment is out of date or misspelt. It could hide a real problem that appears on its "
+    "line later.",
     bad=_config("model: opus  # budgetlint: ignore[unknown-key]\n"),
     good=_config("model: opus\n"),
 )

@@ -73,7 +73,10 @@ def budget_to_enforce(selection: Selection, max_bytes: int | None = None) -> Bud
     chosen = others[0] if len(others) == 1 else combined(others, selection, workspace)
     chosen.notes = [*default.notes, *chosen.notes]
     if len(others) > 1:
-        note = f"this fits every budget here ({listing(names, 'and')}); --runtime or -a picks one"
+        note = (
+            f"the output is cut to fit every budget here ({listing(names, 'and')}); --runtime or "
+            "-a picks one"
+        )
         chosen.notes = [*chosen.notes, note]
     return chosen
 
@@ -89,8 +92,8 @@ def budget_to_preview(
     except NoRuntime:
         budget = combined([], selection, Workspace())
         budget.notes = [
-            "no budget was found here, so this is the 10 KB cut of `budget run`. "
-            "Give -a or --runtime for a runtime's own cut"
+            "no budget was found here, so this is the 10 KB cut of `budget run`. Use -a or "
+            "--runtime to see a runtime's own cut"
         ]
         return budget, "focus"
 

@@ -55,8 +55,8 @@ def choose_budget(selection: Selection, field: str | None = None) -> Budget:
     if field and in_project and others:
         names = listing(str(each.runtime) for each in others)
         raise UnknownField(
-            f"{quote(field)} is not among this project's settings. "
-            f"Give -a an agent that has it, or add --runtime {names}"
+            f"{quote(field)} is not among this project's settings. Use -a to name an agent that "
+            f"has it, or add --runtime {names}"
         )
     # Where nothing fits, the project's own runtime gives the best error.
     if chosen := _only(others, "this fits") or next(iter(in_project), None):
@@ -66,7 +66,7 @@ def choose_budget(selection: Selection, field: str | None = None) -> Budget:
             _fits(Selection(selection.folder, runtime=name), [typed]) for name in runtimes()
         ):
             raise UnknownField(f"unknown field: {quote(typed)}. {_suggestion_for(typed)}")
-    raise UsageError("no runtime has all of these fields and options. Give --runtime")
+    raise UsageError("no runtime has all of these fields and options. Choose one with --runtime")
 
 
 def choose_among(names: Sequence[str], folder: Path, *, preferred: str) -> str:

@@ -39,7 +39,7 @@ def _parse(source: Source) -> Baseline:
         raise _refusal(source.path, f"line {error.lineno} is not valid JSON") from None
     except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
         pass
-    raise _refusal(source.path, "it is not in the form that this version writes")
+    raise _refusal(source.path, "it is not in the format that this version writes")
 
 
 def _entry(fields: dict[str, Any], folder: Path) -> BaselineEntry:
@@ -93,7 +93,9 @@ def _existing(old: Source | None) -> Baseline:
     if old and old.text.strip():
         if _FORMAT not in old.text:
             name = display_path(old.path)
-            raise UsageError(f"{name} exists and is no baseline. Delete it, or name another file")
+            raise UsageError(
+                f"{name} exists and is not a baseline. Delete it, or name another file"
+            )
         with suppress(UsageError):  # such as after a merge conflict
             return _parse(old)
     return Baseline([])

@@ -47,8 +47,8 @@ def set_up(folder: Path) -> str:
     """Write the options, and a baseline if one is needed. Return the text for the user."""
     if existing := options_for(folder / _OPTIONS, Workspace()).path:
         raise UsageError(
-            f"{display_path(existing)} already holds the options, so nothing was written. "
-            f"`budget handshake` gives today's figure for `{STARTUP_CEILING}`"
+            f"{display_path(existing)} already contains the options, so nothing was written. "
+            f"`budget handshake` gives the current figure for `{STARTUP_CEILING}`"
         )
     ceilings, problems = _measure(folder)
     if problems and (folder / _BASELINE).exists():

@@ -87,4 +87,6 @@ def _refuse_bad_patterns(document: "Document") -> None:
     for key in ("exclude", "per-file-ignores"):
         for line in filter(is_malformed, document.value.get(key, ())):
             place = document.key_span(document.slots[key,])
-            raise UsageError(f"{place}: {quote(line)} is no pattern. Write one as in .gitignore")
+            raise UsageError(
+                f"{place}: {quote(line)} is not a valid pattern. Use the syntax of .gitignore"
+            )

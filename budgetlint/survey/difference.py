@@ -59,7 +59,7 @@ class Difference:
             before = before or _inherited(self._sides[0], either)
             after = after or _inherited(self._sides[1], either)
         faults = [
-            f"not compared, since it is broken in {label}: {fault}"
+            f"not compared, because it has an error in {label}: {fault}"
             for label, side in zip(self.labels, (before, after), strict=True)
             for fault in (side.faults if side else ())
         ]

@@ -108,7 +108,7 @@ class Repository(ExitStack):
         try:
             return self._ask("merge-base", one, other).strip()
         except UsageError:
-            remedy = _DEEPEN if self._is_shallow() else "Compare them with two dots"
+            remedy = _DEEPEN if self._is_shallow() else "Compare them with two dots, as in A..B"
             raise UsageError(f"{names} have no common commit. {remedy}") from None
 
     def _is_shallow(self) -> bool:

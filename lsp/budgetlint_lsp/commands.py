@@ -16,7 +16,9 @@ from budgetlint_lsp.analysis import preview
 from budgetlint_lsp.convert import EXPLAIN
 from budgetlint_lsp.session import Session, local_path
 
-_NO_BUDGET = "This file holds no budget, or several. Open an agent or settings, and try again."
+_NO_BUDGET = (
+    "This file contains no budget, or more than one. Open an agent or settings, and try again."
+)
 
 
 def add_commands(server: LanguageServer, session: Session) -> None:

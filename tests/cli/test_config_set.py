@@ -95,7 +95,7 @@ def test_a_bad_value_is_refused(field, value, reason, config):
 @pytest.mark.parametrize(
     ("field", "value", "remark"),
     [
-        ("head_lines", "7", "does nothing for `run_command`, where it is shadowed by 5"),
+        ("head_lines", "7", "does nothing for `run_command`, where it is overridden by 5"),
         ("summary_lines", "7", "an override does nothing"),
         ("max_output_bytes", "1MB", "clamps its size hint"),
         ("max_output_bytes", "0", "drops its size hint"),
@@ -212,7 +212,7 @@ def test_an_empty_name_is_no_field(config):
 def test_a_tried_value_is_not_taken_for_a_saved_one(config):
     result = budget_config("set", "head_lines", "3", "--set", "tail_lines=4")
     assert (result.returncode, config.exists()) == (2, False)
-    assert "--set saves nothing" in result.stderr
+    assert "--set does not save" in result.stderr
 
 
 def test_reset_says_what_really_happened(project):

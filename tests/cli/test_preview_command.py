@@ -29,7 +29,8 @@ def test_prints_the_result_alone_on_stdout_and_the_account_on_stderr(project):
     assert result.stderr.split("\n") == [
         "head-tail: 9 lines, 63 bytes, about 35 tokens -> 4 lines, 85 bytes, about 33 tokens",
         "note: over context_budget.max_output_lines: 6 (per_tool, a.md:13)",
-        "note: Abbyfile shapes this only if the command exits 0; `budget run` also shapes failures",
+        "note: Abbyfile cuts this only if the command exits 0; `budget run` also cuts the output "
+        "of a failure",
         "warning: the output grew by 22 bytes",
         "",
     ]
@@ -126,7 +127,7 @@ def test_a_refused_spill_degrades(project, home, files, reason, save):
     [
         ("Bash", "x" * (10 * 2**20 + 1), "stops capturing a command's output at 10 MB"),
         ("lint", "ok\n", "trims the white space"),
-        ("get_instructions", "x\n" * 9, "never shapes"),
+        ("get_instructions", "x\n" * 9, "never cuts"),
         ("run_comand", "ok", "Did you mean `run_command`?"),
         ("lint", "ok", None),
         ("read_file", "x" * (10 * 2**20) + "\n", None),

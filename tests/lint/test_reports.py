@@ -44,7 +44,7 @@ def test_json():
     assert json.loads(report("json"))[1] == {
         "rule": "unknown-tool",
         "severity": "error",
-        "message": "Abbyfile has no built-in tool `Raed`, so the binary stops at every start. "
+        "message": "Abbyfile has no built-in tool `Raed`, so the binary fails to start. "
         "Write `Read`.",
         "path": NAME,
         **place,

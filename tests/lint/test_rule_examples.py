@@ -28,7 +28,7 @@ def test_the_good_example_is_clean(rule, project):
 
 def test_explain_gives_the_harm_and_both_examples():
     shown = run("budgetlint", "--explain", "zero-ignored").stdout
-    assert "every 0 inherits" in " ".join(shown.split())
+    assert "0 means that the base value applies" in " ".join(shown.split())
     assert shown.index("tail_lines: 0") < shown.index("Good") < shown.index("tail_lines: 1")
 
 

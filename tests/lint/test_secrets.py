@@ -83,7 +83,7 @@ def test_keys_and_our_own_values_stay_readable(project, output_of):
 def test_fix_leaves_a_secret_as_it_is(project, output_of):
     text = f'{{"env": {{"X": "{SECRET}"}}, {FAULT}}}'
     write(project, {CLAUDE: text})
-    assert "apply it with --fix" in output_of("--diff")[1]
+    assert "Use --fix instead" in output_of("--diff")[1]
     output_of("--fix")
     assert (project / CLAUDE).read_text() == text.replace('"64KB"', "65536")
 

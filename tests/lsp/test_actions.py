@@ -95,7 +95,7 @@ def test_a_failed_request_says_why_and_the_server_goes_on(editor, project):
     file = editor.open("a.md", agent())
     with pytest.raises(JsonRpcException, match=r"No preview of absent\.log"):
         editor.command("preview", file.uri, (project / "absent.log").as_uri(), "run_command")
-    with pytest.raises(JsonRpcException, match="holds no budget"):
+    with pytest.raises(JsonRpcException, match="contains no budget"):
         editor.command("tools", editor.open("README.md", "Text").uri)
     with pytest.raises(JsonRpcException):
         editor.command("preview", 5)

@@ -125,7 +125,7 @@ def test_a_broken_side_is_reported_and_not_taken_as_empty(project, diff, side, n
     write(project, {name: whole if side == "HEAD" else broken})
     printed = diff("--json", code=1)
     assert printed.startswith("[]\n")
-    assert f"broken in {side}: {name}:" in printed
+    assert f"has an error in {side}: {name}:" in printed
     assert "apart from what could not be compared" in diff(code=1)
     diff("--fail-on", "looser", code=0 if side == "HEAD" else 1)
 

@@ -24,7 +24,7 @@ from budgetlint.core.wording import printable
 from budgetlint.enforce.runtime_choice import choose_budget
 from budgetlint.runtimes.registry import open_budget, runtime_names
 
-_FIELD = "a dotted name; its block may be left out"
+_FIELD = "the field's dotted name; its first part may be left out"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     get = parsers["get"].add_argument
     completes(get("field", nargs="?", metavar="FIELD", help=_FIELD), _fields)
     get("--tool", metavar="NAME", help="the values that apply to this tool")
-    get("--show-origin", action="store_true", help="add places and shadowed values")
+    get(
+        "--show-origin",
+        action="store_true",
+        help="also show where each value is set, and the values that it overrides",
+    )
     get("--json", action="store_true", help="print one object")
     for name in ("set", "reset"):
         completes(parsers[name].add_argument("field", metavar="FIELD", help=_FIELD), _fields)
@@ -55,7 +59,7 @@ def _set(args: argparse.Namespace) -> int:
       budget config set memory_limits.ttl 3d
     """
     if args.assignments:
-        raise UsageError("--set saves nothing. Run `budget config set` once for each field")
+        raise UsageError("--set does not save a value. Run `budget config set` once for each field")
     return announce(choose_budget(selection_of(args), args.field).set(args.field, args.value))
 
 

@@ -56,7 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         default=500,
         metavar="TOKENS",
-        help="how much the start may grow before it counts as looser (default: %(default)s)",
+        help="how much the text that loads at the start may grow before it counts as looser "
+        "(default: %(default)s)",
     )
     parser.add_argument(
         "--exit-code",

@@ -72,8 +72,9 @@ def _as_if_trusted(budget: Budget) -> Handshake:
     if (trusted.texts, trusted.unmeasured) != (as_it_is.texts, as_it_is.unmeasured):
         tell(
             "note",
-            f"you have not trusted this folder in {runtimes()[budget.runtime].title}, so today it "
-            f"loads {count(as_it_is.tokens, 'token')}. The figures below hold once you trust it",
+            f"you have not trusted this folder in {runtimes()[budget.runtime].title}, so for now "
+            f"it loads {count(as_it_is.tokens, 'token')}. The figures below apply after you trust "
+            "it",
         )
     return trusted
 

@@ -45,11 +45,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--failed",
         action="store_true",
-        help="as the output of a failing command, less its exit code",
+        help="treat the input as the output of a command that failed; the exit code is not shown",
     )
-    add("--save", action="store_true", help="save the whole output, so that the pointer works")
+    add(
+        "--save",
+        action="store_true",
+        help="save the whole output, so that the path or id in the result can be opened",
+    )
     add("-q", "--quiet", action="store_true", help="leave out the report on stderr")
-    add("--json", action="store_true", help="print the result and the report as one object")
+    add("--json", action="store_true", help="print the result and the report as one JSON object")
     add_selection(parser)
 
 

@@ -277,7 +277,7 @@ class Document:
         for entry in node.entries:
             first = seen.setdefault(field.canonical_name(entry.name), entry)
             if first is not entry and first.key and entry.key:
-                effect = field.effect("duplicate") or Effect("the first is lost")
+                effect = field.effect("duplicate") or Effect("the first value is lost")
                 finding = rules.DUPLICATE_KEY.at(
                     self.span(entry.key),
                     f"{quote(entry.name)} is set twice",

@@ -24,7 +24,7 @@ def side_effect(
         return "the file would be too large to read"
     has_anchors = _uses_anchors(before.root)
     if after.root is None:
-        return "an alias needs its anchor" if has_anchors else "the result would not parse"
+        return "an alias would lose its anchor" if has_anchors else "the result would not parse"
     old, new = data_of(before), data_of(after)
     if (other := _changed_beside(old, new, path, value)) is not None:
         cause = " (do anchors or `<<` share it?)" if has_anchors else ""
@@ -41,7 +41,7 @@ def side_effect(
         if texts[comment.text] < 0:
             return f"the comment on line {comment.line} would be lost"
         if comment.key and pairs[comment.text, comment.key] < 0:
-            return f"the comment on line {comment.line} would leave its key"
+            return f"the comment on line {comment.line} would be separated from its key"
     return None
 
 

@@ -29,8 +29,8 @@ def set_value(document: Document, path: KeyPath, value: object) -> Document:
     known, rest, holder = path[: len(trail) - 1], path[len(trail) - 1 :], trail[-1].value
     if rest and isinstance(rest[0], str) and isinstance(holder, Sequence) and holder.entries:
         raise BudgetError(
-            f"{document.span(holder)}: {quote(trail[-1].name)} is a list, where keys belong. "
-            "Correct it, or reset it first"
+            f"{document.span(holder)}: {quote(trail[-1].name)} is a list, but must be a mapping "
+            "of keys to values. Correct it, or reset it first"
         )
     try:
         edits = editor.insert(trail, known, rest, value) if rest else editor.replace(trail, value)
@@ -148,7 +148,7 @@ def _follow(document: Document, path: KeyPath) -> Trail:
     """The root's entry, then one for each step that the text has."""
     if document.root is None or not _is_editable(document):
         if not document.findings:
-            raise _cannot_edit(document, path, "the file's keys are not written out")
+            raise _cannot_edit(document, path, "the file's keys are not written as literal text")
         raise BudgetError(f"{document.findings[0]} The file was left as it is.")
     trail = [Entry.of(None, document.root)]
     for step in path:
@@ -202,6 +202,6 @@ def _confirmed(
 
 def _cannot_edit(document: Document, path: KeyPath, reason: str) -> BudgetError:
     return BudgetError(
-        f"{display_path(document.source.path)}: {quote(dotted(path))} cannot be changed alone: "
+        f"{display_path(document.source.path)}: {quote(dotted(path))} cannot be changed safely: "
         f"{reason}. Edit the file by hand"
     )

@@ -86,7 +86,9 @@ def _misspelt(
         remedy = f"Remove it: {quote(known)} is set as well"
         choices = key_fixes.beside_right_spelling(document, unknown, known)
     elif unknown.mapping.has_computed_keys and not isinstance(unknown.entry.value, Scalar):
-        remedy = f"Write {quote(known)}, which then replaces any that `**` gives"
+        remedy = (
+            f"Write {quote(known)}, which then replaces the same key from `**`, if there is one"
+        )
     else:
         # The key may belong elsewhere, and a later fix may move it there.
         places = [(document, path)]

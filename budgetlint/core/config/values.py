@@ -104,7 +104,7 @@ def has_thousands_dot(field: Field, text: str) -> bool:
 def refuse_thousands_dot(name: str, field: Field, text: str) -> None:
     if has_thousands_dot(field, text.strip()):
         meant = text.strip().replace(".", "")
-        raise BudgetError(f"{quote(name)} takes no thousands separator. Write `{meant}`")
+        raise BudgetError(f"{quote(name)} must not have a thousands separator. Write `{meant}`")
 
 
 def parse_argument(name: str, field: Field, text: str) -> object:

@@ -25,10 +25,11 @@ HOOK_NOT_INSTALLED = Rule(
     "warning",
     "Limits are set but no hook enforces them, or the hook cannot work",
     "Claude Code itself reads neither `toolOutputLimits` nor a sub-agent's `context_budget`. A "
-    "handler counts if it runs `budget hook`, has a `type`, is not `async`, and has a matcher "
+    "handler works only if it runs `budget hook`, has a `type`, is not `async`, and has a matcher "
     "for the tool, in the same letter case. A limit on Read also needs the handler that guards "
-    "Write. A project's shared files are judged without the user's own, which neither teammates "
-    "nor CI have. In Gemini CLI and OpenCode, the rule reports a hook of ours that cannot work.",
+    "Write. A project's shared files are checked without your personal settings, because "
+    "teammates and CI do not have them. In Gemini CLI and OpenCode, the rule reports a budgetlint "
+    "hook that cannot work.",
     bad=example_settings("bash", "", maxBytes=10240),
     good=example_settings("bash", maxBytes=10240),
 )
@@ -44,9 +45,9 @@ DUPLICATE_HOOK = Rule(
 COMPETING_HOOK = Rule(
     "competing-hook",
     "warning",
-    "Another hook could rewrite the same output, so ours leaves it uncut",
-    "The other hook may hide secrets, and our cut could bring them back. If it only logs or "
-    "checks, name it in `harmless-hooks`, under `[output]` in the options.",
+    "Another hook could rewrite the same output, so budgetlint's hook does not cut it",
+    "The other hook may hide secrets, and budgetlint's cut could show them again. If it only logs "
+    "or checks, name it in `harmless-hooks`, under `[output]` in the options.",
     bad=example_settings("bash", _OURS, "./log.sh", maxBytes=10240),
     good=example_settings("bash", _OURS, "./log.sh", maxBytes=10240)
     | {"budgetlint.toml": '[output]\nharmless-hooks = ["./log.sh"]\n'},

@@ -85,8 +85,8 @@ def find_entry(stores: Sequence[Store], reference: str) -> tuple[Store, SavedOut
             return store, entry
     places = " or ".join(store.location for store in stores)
     raise NoSuchEntry(
-        f"no saved output `{printable(reference)}` in {places}. "
-        "`budget spill list` gives the ids. If it was evicted, or only previewed, run it again"
+        f"no saved output `{printable(reference)}` in {places}. `budget spill list` gives the "
+        "ids. If the output was deleted or only previewed, run its command again"
     )
 
 

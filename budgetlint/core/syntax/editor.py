@@ -63,7 +63,7 @@ class Editor:
         """Put a value at `rest` below the last entry, whose own path is `known`."""
         node, step = trail[-1].value, rest[0]
         if not isinstance(node, Collection | Scalar):
-            raise Refused(f"`{trail[-1].name}` is computed, and may hold other settings")
+            raise Refused(f"`{trail[-1].name}` is computed by code, and may contain other settings")
         if not isinstance(node, Collection) or isinstance(node, Mapping) != isinstance(step, str):
             return self.replace(trail, nested(rest, value))
         if not node.entries and not self.comments_in(node.start, node.end):

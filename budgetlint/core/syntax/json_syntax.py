@@ -104,7 +104,7 @@ class Dialect(NamedTuple):
 
     def _explain(self, text: str, offset: int, problem: str) -> ReadError:
         if not text.lstrip(BOM).strip():
-            return ReadError(0, "the file holds no JSON value", "Write `{}`, or remove the file")
+            return ReadError(0, "the file contains no JSON value", "Write `{}`, or remove the file")
         # Python 3.13 points at a trailing comma, earlier versions at the bracket after it.
         comma = offset if "trailing comma" in problem else len(text[:offset].rstrip()) - 1
         if re.compile(r",\s*[\]}]").match(text, max(comma, 0)):

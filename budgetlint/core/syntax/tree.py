@@ -115,7 +115,7 @@ class ReadError(Exception):
 class TooLarge(ReadError):
     def __init__(self, offset: int, *, deep: bool) -> None:
         problem = (
-            f"nesting goes past {MAX_DEPTH} levels"
+            f"the data is nested more than {MAX_DEPTH} levels deep"
             if deep
             else f"there are more than {MAX_NODES:,} values, counting what aliases repeat"
         )

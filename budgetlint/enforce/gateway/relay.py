@@ -81,7 +81,7 @@ class Relay:
                 self._to_client(_serialise(parsed) if any(changed) else line)
             case _ if line.strip():
                 text = line[:_LONGEST_QUOTE].decode(errors="replace").strip()
-                self._limits.warn(f"the server printed a line that is no MCP message: {text}")
+                self._limits.warn(f"the server printed a line that is not an MCP message: {text}")
                 self._fail_request_named_in(line)
 
     def _fail_request_named_in(self, line: bytes) -> None:

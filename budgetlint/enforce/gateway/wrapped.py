@@ -23,7 +23,9 @@ from budgetlint.enforce.process import callers_environment
 _GRACE_SECONDS = 1.5
 _POLL_SECONDS = 0.1
 _LONGEST_MESSAGE = 100 * 1024**2  # parsing one takes about six times its size in memory
-_TOO_LONG = f"sent a line of more than {format_size(_LONGEST_MESSAGE)}, which no message may have"
+_TOO_LONG = (
+    f"sent a line of more than {format_size(_LONGEST_MESSAGE)}, which is too long for a message"
+)
 _PIPE_ERRORS = (OSError, anyio.BrokenResourceError, anyio.ClosedResourceError)
 
 

@@ -42,8 +42,8 @@ from budgetlint.runtimes.abbyfile.resolve import (
 from budgetlint.runtimes.abbyfile.tools import BUILT_IN, INSTRUCTIONS_TOOL
 
 _PER_TOOL_ELSEWHERE = (
-    "Abbyfile would ignore `per_tool` in config.yaml: it reads per-tool values from "
-    "frontmatter alone. Set it there and build again, or try it with --set"
+    "Abbyfile would ignore `per_tool` in config.yaml: it reads per-tool values only from the "
+    "frontmatter. Set it there and build again, or try it with --set"
 )
 
 
@@ -146,8 +146,8 @@ def _load_files(
     elif name and not agent:
         notes.append(f"the source file of {quote(name)} was not found; using defaults")
     not_editable = (
-        "there is no agent here. Name one with -a, by its file or its name. "
-        "`budget init` starts one, or converts a plain sub-agent"
+        "there is no agent here. Name one with -a, by its file or its name. `budget init` creates "
+        "one, or converts a plain sub-agent"
     )
     if name and not installed:
         not_editable = "there is no home folder for config.yaml. Set HOME"
@@ -181,7 +181,7 @@ def _faults(budget: AbbyfileBudget) -> Faults:
     text, error = agent.source.text, None
     if not entry and marked_version(text) is not None:
         place = relative_path(agent.source.path)
-        error = f"{place} is a generated sub-agent. Give -a the agent's source"
+        error = f"{place} is a generated sub-agent. Use -a to name the agent's source file"
     elif not entry and agent.documents and not looks_like_agent(text):
         remedy = "If it is a plain sub-agent, convert it with `budget init`"
         error = f"{str(refused[0]).removesuffix('.')}. {remedy}"
@@ -310,7 +310,7 @@ SPEC = BudgetSpec(
         show_value=_show_value,
         sources=dict.fromkeys(("default", "frontmatter", "per_tool"), "compiled"),
         unknown_field_help="`budget config get` lists the fields. Abbyfile reads `per_tool` and "
-        "its `inline_large` from the agent's file alone",
+        "its `inline_large` only from the agent's file",
     ),
     token_estimator=CLAUDE,
     adjust=lambda budget: _settings(budget, None),

@@ -75,7 +75,7 @@ def _why_no_effect(
     for tool, own in before.per_tool.items():
         if name in own:
             yield (
-                f"this does nothing for {quote(tool)}, where it is shadowed by "
+                f"this does nothing for {quote(tool)}, where it is overridden by "
                 f"{shown(own[name].value)} ({own[name].describe_origin()})"
             )
 

@@ -56,10 +56,13 @@ def find_agent(selection: Selection, workspace: Workspace) -> FoundAgent | None:
     if typed and workspace.is_file(path := absolute(folder / typed)):
         source = workspace.read(path)
         if path.name in MANIFEST_NAMES or path.suffix in (".yaml", ".yml", ".json", ".py"):
-            remedy = "Give -a an agent's file or name, and --overrides a config.yaml"
+            remedy = "Use -a for an agent's file or name, and --overrides for a config.yaml"
             if path.suffix == ".py":
-                remedy = "Python is not run, so give -a the file with the `agent_config = {...}`"
-            raise UsageError(f"{quote(typed)} holds no agent. {remedy}")
+                remedy = (
+                    "Python code is not run, so use -a to name the file that contains the "
+                    "`agent_config = {...}`"
+                )
+            raise UsageError(f"{quote(typed)} contains no agent. {remedy}")
         return _at(source, workspace)
     agents = project_agents(folder, workspace)
     matches = [agent for agent in agents if typed in (None, agent.name)]
@@ -77,7 +80,7 @@ def find_agent(selection: Selection, workspace: Workspace) -> FoundAgent | None:
     if typed in installed:
         return FoundAgent(typed, None)
     known = [*(agent.name for agent in agents), *installed]
-    remedy = did_you_mean(typed, known) or "Give -a the path of the agent's file"
+    remedy = did_you_mean(typed, known) or "Use -a with the path of the agent's file"
     raise UsageError(
         f"{quote(typed)} is not a file, an agent of this project, or one in ~/.abbyfile. {remedy}"
     )

@@ -149,5 +149,5 @@ def _losses(declared: list[str], tools: list[str], other_keys: list[str]) -> Ite
     if "Bash" in tools:
         yield (
             "Abbyfile's `run_command` refuses every command until you list some in "
-            "`sandbox.allow_commands`. That list does not bind Claude Code's own `Bash`"
+            "`sandbox.allow_commands`. That list does not restrict Claude Code's own `Bash`"
         )

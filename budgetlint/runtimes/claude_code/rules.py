@@ -15,7 +15,7 @@ UNKNOWN_PLACEHOLDER = Rule(
 MOOT_LIMIT = Rule(
     "moot-limit",
     "warning",
-    "One of Claude Code's own limits comes first",
+    "One of Claude Code's own limits applies before this one",
     "Glob returns at most 500 paths. Bash output over 30,000 bytes (`bashOutputMaxChars`) "
     "and an MCP result over 50,000 are saved to a file, and the model gets a 2 KB preview. An MCP "
     "server can raise that for its own tools: the hook takes a `maxBytes` of 50,000 or more to "
@@ -29,8 +29,8 @@ FAILURE_LOSES_END = Rule(
     "A lowered limit makes a failing command lose its last lines",
     "Claude Code reads only the first `bashOutputMaxChars` or `BASH_MAX_OUTPUT_LENGTH` bytes of a "
     "command's output, 30,000 by default. If the command fails, the rest is neither saved nor "
-    "mentioned, and errors are mostly at the end. Our hook keeps the end of a failure, so the rule "
-    "is silent where the hook is installed.",
+    "mentioned, and errors are mostly at the end. budgetlint's hook keeps the end of a failure, "
+    "so the rule reports nothing if the hook is installed.",
     bad={".claude/settings.json": '{"bashOutputMaxChars": 8000}\n'},
     good={".claude/settings.json": '{"bashOutputMaxChars": 30000}\n'},
 )

@@ -89,8 +89,8 @@ class ClaudeCodeShaper(Shaper):
             notes.insert(0, f"{hook.tool} itself stops at {page.lines} results{lifted}")
         if hook.family == MCP and self.native.is_saved(output):
             notes.append(
-                f"tokens are estimated at {BYTES_PER_TOKEN} characters each, and the "
-                "server is taken not to raise its tool's limit"
+                f"tokens are estimated at {BYTES_PER_TOKEN} characters each, and it is assumed "
+                "that the server does not raise its tool's limit"
             )
         return notes
 

@@ -150,7 +150,7 @@ def _tool_caveat(budget: CodexBudget, tool: str) -> str | None:
     if budget.tool_name(tool) in (SHELL, SCRIPT) or is_mcp(tool):
         return None
     known = f"`{SHELL}`, `{SCRIPT}` and `mcp__SERVER__TOOL`"
-    return f"{quote(tool)} is taken as the shell. The tools that are modelled are {known}"
+    return f"{quote(tool)} is treated as the shell. The tools that budgetlint simulates are {known}"
 
 
 def _field_name(budget: CodexBudget, typed: str, tool: str | None) -> str:
@@ -224,8 +224,8 @@ def _write(budget: CodexBudget, document: Document, keys: KeyPath, value: object
         files = [file for file in files if file.scope != "project"]
     if keys[0] == SERVERS and not faults.has_transport(server := str(keys[1]), files):
         raise BudgetError(
-            f"the server {quote(server)} has no `command` or `url` for this file, so a limit "
-            "on it would keep Codex from starting. Add the server first, or change --scope"
+            f"the server {quote(server)} has no `command` or `url` for this file, so Codex would "
+            "not start with a limit on it. Add the server first, or change --scope"
         )
     return set_value(document, keys, value)
 

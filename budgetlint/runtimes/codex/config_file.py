@@ -30,7 +30,7 @@ THREADS_ALIAS = "agents.max_threads"
 SERVERS = "mcp_servers"
 
 REFUSES = SCHEMA.effects["invalid"]
-SILENT = Effect("Codex ignores it without a word")
+SILENT = Effect("Codex ignores it without a warning")
 
 
 class CodexFile(ConfigFile):

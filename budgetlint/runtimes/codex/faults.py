@@ -77,7 +77,7 @@ def trust_faults(file: CodexFile) -> Iterator[Finding]:
         if (entry := file.entry(*path)) and file.value(*path) not in ("trusted", "untrusted"):
             yield rules.INVALID_VALUE.at(
                 file.document.span(entry.value),
-                "this is no `trust_level`",
+                "this is not a valid `trust_level`",
                 "Write `trusted` or `untrusted`",
                 effect=REFUSES,
             )
@@ -87,7 +87,7 @@ def catalog_faults(unreadable: Setting) -> Iterator[Finding]:
     if unreadable.span:
         yield rules.INVALID_VALUE.at(
             unreadable.span,
-            f"{quote(CATALOG)} names no readable list of models",
-            "Name a file such as `codex debug models` prints",
+            f"{quote(CATALOG)} does not name a readable list of models",
+            "Name a file in the format that `codex debug models` prints",
             effect=REFUSES,
         )

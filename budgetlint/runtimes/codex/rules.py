@@ -112,7 +112,10 @@ def idle_findings(file: ConfigFile, stacked: Layer) -> Iterator[Finding]:
         and (markers := _valid(file, MARKERS))
         and markers.value != stacked[MARKERS].value
     ):
-        message = f"{quote(MARKERS)} has no effect in a project's file, which Codex finds by it"
+        message = (
+            f"{quote(MARKERS)} has no effect in a project's file, because Codex needs this "
+            "setting to find that file"
+        )
         yield rules.NO_EFFECT.at(
             document.value_span(markers), message, "Move it to `~/.codex/config.toml`"
         )

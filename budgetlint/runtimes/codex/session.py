@@ -57,7 +57,7 @@ class Session:
     def notes(self) -> Iterator[str]:
         is_chosen = self.workspace.environ.get("CODEX_HOME")
         if self.home and is_chosen and not places.exists(self.home, self.workspace):
-            yield f"CODEX_HOME names no folder, so {REFUSES.text}"
+            yield f"CODEX_HOME does not name a folder, so {REFUSES.text}"
         if self.profile and "profile" not in {file.scope for file in self.files}:
             name = self.profile + places.PROFILE_SUFFIX
             yield f"there is no {name} in Codex's home, and Codex does not say so"

@@ -76,7 +76,9 @@ def _adjust(budget: GeminiBudget) -> Layer:
     stacked = budget.stacked
     notes = {name: "no effect" for name, each in stacked.items() if "valid" in each.field.effects}
     if rules.pipeline_switch(stacked):
-        notes |= dict.fromkeys((THRESHOLD, COMPRESSION), "no effect under the pipeline")
+        notes |= dict.fromkeys(
+            (THRESHOLD, COMPRESSION), "no effect while the experimental pipeline is on"
+        )
     elif stacked[COMPRESSION].value == 0:
         notes[COMPRESSION] = f"taken as {stacked[COMPRESSION].field.default}"
     return stacked | {name: stacked[name]._replace(note=note) for name, note in notes.items()}
@@ -121,7 +123,9 @@ def _tool_caveat(budget: GeminiBudget, tool: str) -> str | None:
 def _write(budget: GeminiBudget, document: Document, keys: KeyPath, value: object) -> Document:
     named = document.get("model")
     if keys[0] == "model" and named and isinstance(named.value, str):
-        raise BudgetError('`model` holds a name, which would be lost. Write {"name": ...} first')
+        raise BudgetError(
+            '`model` is set to a name, which would be lost. Write {"name": ...} first'
+        )
     return set_value(document, keys, value)
 
 

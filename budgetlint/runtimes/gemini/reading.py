@@ -54,7 +54,9 @@ class ReadShaper(GeminiShaper):
         return Body([notice, b"\n".join(rows)], origin, shown)
 
     def caveats(self, output: Output) -> list[str]:
-        return ["`read_file` ignores the threshold, and takes some extensions for binary files"]
+        return [
+            "`read_file` ignores the threshold, and treats files with some extensions as binary"
+        ]
 
 
 def _is_binary(start: bytes) -> bool:

@@ -38,10 +38,12 @@ def check(file: ConfigFile, resolved: Layer) -> Iterator[Finding]:
         elif name == COMPRESSION:
             yield from _check_compression(document, slot)
         elif slot.name == "maxSessionTurns" and slot.value == 0:
-            message = "0 does not lift this limit: a headless run exits before its first request"
+            message = (
+                "0 does not turn this limit off: a headless run exits before its first request"
+            )
             yield ZERO_NOT_OFF.at(span, message, "Write -1 for no limit")
         elif slot.name == "maxTurns" and slot.value <= 0:
-            message = f"{slot.value} does not lift this limit: the sub-agent is stopped at once"
+            message = f"{slot.value} does not turn this limit off: the sub-agent is stopped at once"
             yield ZERO_NOT_OFF.at(span, message, "Write a high number instead")
 
 
@@ -54,7 +56,7 @@ def _check_threshold(document: Document, slot: Slot) -> Iterator[Finding]:
         )
         yield CLAMPED_VALUE.at(span, message, f"Write {most} or less, but above 0, to keep the end")
     elif slot.value % 1:
-        message = f"Gemini CLI takes {slot.value} as a count of characters, fraction and all"
+        message = f"Gemini CLI takes {slot.value} as a number of characters, including the fraction"
         yield _as_warning(INVALID_VALUE.at(span, message, "Write a whole number, such as 40000"))
 
 

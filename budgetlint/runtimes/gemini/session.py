@@ -51,7 +51,11 @@ class Session:
         for above in self.workspace.repository_folders(self.folder)[1:]:
             path = above / FOLDER / SETTINGS
             if all(place.path != path for place in shared):
-                yield Place("parent", path, "only the folder where Gemini CLI starts counts")
+                yield Place(
+                    "parent",
+                    path,
+                    "Gemini CLI reads only the settings of the folder in which it starts",
+                )
 
     @cached_property
     def _shared_places(self) -> list[Place]:
@@ -61,7 +65,7 @@ class Session:
             return []
         system = path_in("GEMINI_CLI_SYSTEM_SETTINGS_PATH", workspace) or SYSTEM / SETTINGS
         defaults = path_in("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", workspace) or system.parent / DEFAULTS
-        unsafe = "it and every folder above it must be root's, and writable by no one else"
+        unsafe = "it and every folder above it must belong to root, and be writable by no one else"
         weakest, strongest = (
             Place(scope, path, "" if is_writable_only_by_root(path, workspace) else unsafe)
             for scope, path in (("system-defaults", defaults), ("system", system))

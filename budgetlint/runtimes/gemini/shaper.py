@@ -137,7 +137,10 @@ class GeminiShaper(Shaper):
         if self.summarises and size >= _SUMMARISED_FROM:
             return [f"from {_SUMMARISED_FROM:,} characters on, a model's summary is sent instead"]
         if self.has_pipeline and size >= _MASKED_FROM:
-            return ["the experimental pipeline masks or distils this, which is not modelled"]
+            return [
+                "the experimental pipeline masks or summarises this output, and budgetlint does "
+                "not simulate that"
+            ]
         return []
 
 

@@ -97,8 +97,8 @@ def _with_notes(budget: OmnicoreBudget) -> OmnicoreBudget:
     elif computed := list(budget.computed_settings()):
         which = "any field" if len(computed) > 8 else listing(computed, "and")
         budget.notes = [
-            f"{_place(document)}: code that is never run may change {which}, "
-            "so give its value with `--set FIELD=VALUE`"
+            f"{_place(document)}: code that budgetlint does not run may change {which}, so give "
+            "its value with `--set FIELD=VALUE`"
         ]
     elif document.title != TITLE and not any(each.span for each in budget.resolved.values()):
         name = relative_path(document.source.path)
@@ -187,8 +187,8 @@ def _named(folder: Path, agent: str, workspace: Workspace) -> list[Document]:
         documents = [document for document in documents if int(at_line[2]) in _lines(document)][:1]
     if not documents:
         raise UsageError(
-            f"{agent} holds no `agent_config`: name a Python file that has one as a dict literal, "
-            "or a YAML or JSON file"
+            f"{agent} contains no `agent_config`: name a Python file that has one as a dict "
+            "literal, or a YAML or JSON file"
         )
     return documents
 

@@ -18,7 +18,7 @@ def check_file(source: Source, context: Context) -> list[Finding]:
     documents = agent_configs(source)
     findings = [finding for document in documents for finding in check(document)]
     if not findings and not any(map(is_config, documents)):  # only under `--kind`
-        message = f"the file holds no `{_NAME}`, so nothing in it is checked"
+        message = f"the file contains no `{_NAME}`, so nothing in it is checked"
         remedy = f"Write the config under the name `{_NAME}`, in Python as a dict literal"
         return [MISSING_KEY.at(Span(source, 0, 0), message, remedy)]
     return findings

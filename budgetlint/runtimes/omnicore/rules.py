@@ -18,10 +18,10 @@ def _example(block: str) -> dict[str, str]:
 INHERITED_UNIT = Rule(
     "inherited-unit",
     "warning",
-    "A `mode` without a `value`, whose default is in the other unit",
-    "OmniCoreAgent keeps the default `value` whatever the mode. A budget of 100,000 tokens becomes "
-    "a window of 100,000 messages, which never triggers; a session of 10,000 messages becomes "
-    "10,000 tokens.",
+    "`mode` is set without `value`, and the default `value` is in another unit",
+    "OmniCoreAgent uses the same default `value` in every mode. A budget of 100,000 tokens "
+    "becomes a window of 100,000 messages, which never triggers; a session of 10,000 messages "
+    "becomes 10,000 tokens.",
     bad=_example('"context_management": {"mode": "sliding_window"}'),
     good=_example('"context_management": {"mode": "sliding_window", "value": 50}'),
 )
@@ -29,7 +29,7 @@ PREVIEW_EXCEEDS_THRESHOLD = Rule(
     "preview-exceeds-threshold",
     "warning",
     "An offload preview may be as large as the result that it replaces",
-    "A result just past the threshold can come back whole, inside a notice that makes it longer.",
+    "A result just over the threshold can come back whole, inside a notice that makes it longer.",
     bad=_example('"tool_offload": {"threshold_tokens": 100}'),
     good=_example('"tool_offload": {"threshold_tokens": 100, "max_preview_tokens": 30}'),
 )

@@ -71,8 +71,8 @@ class Cl100k(TokenCounter):
             self._encoding = tiktoken.get_encoding("cl100k_base")
         except (OSError, ValueError) as error:
             raise UsageError(
-                f"cannot download the cl100k_base vocabulary ({type(error).__name__}): "
-                "set TIKTOKEN_CACHE_DIR to a folder that holds it, or use `--tokens words`"
+                f"cannot download the cl100k_base vocabulary ({type(error).__name__}): set "
+                "TIKTOKEN_CACHE_DIR to a folder that contains it, or use `--tokens words`"
             ) from None
 
     def count(self, text: str) -> int:

@@ -119,7 +119,7 @@ def _tool_caveat(budget: Budget, tool: str) -> str | None:
         return f"{quote(tool)} ignores `tool_output`: it stops at {limit}, not shown here"
     if name in (_SHELL, _READ) or "_" in name:
         return None
-    return f"{quote(tool)} is taken to be cut as an MCP tool is. The shell is `{_SHELL}`"
+    return f"{quote(tool)} is assumed to be cut like an MCP tool. The shell is `{_SHELL}`"
 
 
 def _write(budget: Budget, document: Document, keys: KeyPath, value: object) -> Document:

@@ -48,7 +48,7 @@ class ReadShaper(Shaper):
         return Shaped(text, parts, "head" if is_shortened or last < total else None, kept=kept)
 
     def caveats(self, output: Output) -> list[str]:
-        return ["`read` ignores `tool_output`, and takes some extensions for binary files"]
+        return ["`read` ignores `tool_output`, and treats files with some extensions as binary"]
 
 
 def _is_binary(start: bytes) -> bool:

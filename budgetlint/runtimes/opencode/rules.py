@@ -27,7 +27,8 @@ ENDLESS_COMPACTION = Rule(
     "warning",
     "A model's limits leave no room for the conversation",
     "OpenCode keeps the tokens of an answer free, or `compaction.reserved` where the model has "
-    "`limit.input`. If nothing is left, it compacts after every answer, without end.",
+    "`limit.input`. If nothing is left, it compacts the history after every answer, in an endless "
+    "loop.",
     bad=_example(context=16384, output=16384),
     good=_example(context=16384, output=4096),
 )
@@ -119,7 +120,7 @@ def _check_models_without_limit(
 def _check_limit(limit: ModelLimit, own: Layer, resolved: Layer) -> Iterator[Finding]:
     output = own.get(f"{limit.prefix}.output")
     if output and output.span and output.value == 0:
-        message = f"0 does not lift this limit: OpenCode asks for {ANSWER_TOKENS:,} tokens"
+        message = f"0 does not turn this limit off: OpenCode asks for {ANSWER_TOKENS:,} tokens"
         yield CLAMPED_VALUE.at(output.span, message, "Write the most that the model can answer")
     elif output and output.span and output.value > ANSWER_TOKENS:
         # It is the model's true size, and so no mistake.
@@ -134,7 +135,7 @@ def _check_limit(limit: ModelLimit, own: Layer, resolved: Layer) -> Iterator[Fin
     if size and size.span and is_known and size.value <= free and resolved["compaction.auto"].value:
         message = (
             f"OpenCode keeps {free:,} tokens free, which leaves none of these {size.value:,}, so "
-            "it compacts after every answer, without end"
+            "it compacts the history after every answer, in an endless loop"
         )
         lower = "compaction.reserved" if limit.input else "output"
         yield ENDLESS_COMPACTION.at(size.span, message, f"Raise `{key}`, or lower `{lower}`")

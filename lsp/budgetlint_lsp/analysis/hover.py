@@ -116,12 +116,12 @@ def _caveats(subject: AnalysedFile, place: CursorPlace) -> list[str]:
     if budget and budget.refusals:
         place_of_fault = _file_and_line(subject, span := budget.refusals[0].span)
         refused = "this file" if span.source.path == subject.source.path else place_of_fault
-        return [f"The runtime refuses {refused} as it stands, so this is a best guess."]
+        return [f"The runtime refuses {refused} in its current state, so this is a best guess."]
     if budget and budget.dropped:
         place_of_fault = _file_and_line(subject, budget.dropped[0].span)
         return [f"The runtime ignores a whole file for the fault at {place_of_fault}."]
     if budget and place.document.computed:
-        return ["This config also holds code, which is never run here and may change the value."]
+        return ["This config also contains code, which is never run here and may change the value."]
     return []
 
 

@@ -140,7 +140,7 @@ def test_metadata_is_abbyfiles():
     [
         ({"max_value_bytes": 2, "max_keys": 1}, "max_value_bytes"),
         ({"max_keys": 1, "max_total_bytes": 1}, "max_keys"),
-        ({"max_total_bytes": 8}, "max_total_bytes is 8, and it would hold 9"),
+        ({"max_total_bytes": 8}, "max_total_bytes is 8, and the memory would contain 9"),
         ({"max_value_bytes": 3, "max_keys": 2, "max_total_bytes": 9}, None),
         ({"max_value_bytes": -1, "max_keys": -1, "max_total_bytes": -1}, None),
     ],

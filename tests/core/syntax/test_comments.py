@@ -63,7 +63,7 @@ def test_odd_neighbours_do_not_stop_an_edit(syntax, before, after):
     ("text", "reason"),
     [
         ("a: &x {b: 1}\nc: *x\n", r"`c` would change too \(do anchors"),
-        ("a:\n  b: &n 1\n  c: *n\n", "an alias needs its anchor"),
+        ("a:\n  b: &n 1\n  c: *n\n", "an alias would lose its anchor"),
     ],
 )
 def test_a_refusal_gives_its_reason(text, reason):
@@ -76,7 +76,7 @@ def test_a_refusal_gives_its_reason(text, reason):
     [
         ('{"a": 9,  # on a\n"b": 5}', "`a` would change too. Edit"),
         ('{"a": 1,\n"b": 5}', "the comment on line 1 would be lost"),
-        ('{"a": 1,\n"b": 5  # on a\n}', "the comment on line 1 would leave its key"),
+        ('{"a": 1,\n"b": 5  # on a\n}', "the comment on line 1 would be separated from its key"),
         ('{"a": 1,  # on a\n"b": 6}', "would not be read as that value"),
     ],
 )

@@ -42,7 +42,7 @@ def test_a_placeholder_is_computed_and_is_not_overwritten_by_a_block():
 def test_a_file_that_is_one_placeholder_has_no_fault_and_is_not_edited():
     document = read("{file:all.json}", JSONC)
     assert document.findings == []
-    with pytest.raises(BudgetError, match="not written out"):
+    with pytest.raises(BudgetError, match="not written as literal text"):
         set_value(document, ("a",), 5)
 
 

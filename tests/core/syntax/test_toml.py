@@ -54,7 +54,7 @@ def test_places_are_true():
         ("\ntoken = 'hunter2\nb = 1\n", 2, "not closed"),
         ('\ntoken = """hunter2\nb = 1\n', 2, "not closed"),
         ('\n\ntoken = "\\hunter2"', 3, "escape"),
-        ("\na = 64KB", 2, "more follows"),
+        ("\na = 64KB", 2, "extra text"),
         ("\na = 1\rb = 2", 2, "CR alone"),
         ("\na\u00a0= 1", 2, "U+00A0"),
         ("\na: 1", 2, "needs `=`"),

@@ -47,7 +47,7 @@ def test_a_line_of_the_server_that_is_no_message_becomes_a_warning(line, capsys)
     wire.relay.from_client(line)
     wire.relay.from_server(line)
     assert (wire.at_server, wire.at_client) == ([line], [])
-    assert f"no MCP message: {line[:2].decode()}" in capsys.readouterr().out
+    assert f"not an MCP message: {line[:2].decode()}" in capsys.readouterr().out
 
 
 def test_an_answer_that_cannot_be_read_fails_its_request():

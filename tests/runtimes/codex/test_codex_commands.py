@@ -106,7 +106,7 @@ def test_set_chooses_its_file(project, home, monkeypatch):
 
 @pytest.mark.parametrize(("text", "scope"), [("", "project"), (SERVER, "user")])
 def test_set_never_leaves_a_server_without_a_command(text, scope):
-    with pytest.raises(BudgetError, match="would keep Codex from starting"):
+    with pytest.raises(BudgetError, match="Codex would not start"):
         codex(text, scope=scope).set(TOOL_LIMIT, "9")
 
 

@@ -84,7 +84,7 @@ def test_set_changes_the_strongest_file_and_the_name_that_it_uses(project):
 def test_set_warns_of_a_stronger_layer(project):
     write(project, {"opencode.json": lines(2)})
     [warning] = budget(scope="user").set("max_lines", "5").warnings
-    assert "shadowed by 2 (project, opencode.json:1)" in warning
+    assert "overridden by 2 (project, opencode.json:1)" in warning
 
 
 def test_reset_removes_every_name_of_a_setting(project):

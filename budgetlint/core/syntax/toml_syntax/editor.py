@@ -20,7 +20,7 @@ class TomlEditor(Editor):
         inside = [each for each in scope.statements if each.path[: len(known)] == known]
         if isinstance(holder, Sequence):
             if not isinstance(table := nested(rest[1:], value), dict):
-                raise Refused("its list holds only tables")
+                raise Refused("its list can contain only tables")
             pairs = [self._pair((key,), member) for key, member in table.items()]
             return self._section(inside, [f"[[{self._dotted(known)}]]", *pairs])
         keys = leading_keys(rest)

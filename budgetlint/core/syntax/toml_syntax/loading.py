@@ -19,8 +19,14 @@ _PROBLEMS = {
     "Invalid value": ("a value is missing or malformed", "Put text in quotes"),
     "Invalid date": ("there is no such date", "Correct it"),
     "Expected '='": ("a key needs `=` and a value", "Write `key = value`"),
-    "Expected newline": ("more follows the value", "Put text in quotes, and one key on a line"),
-    r"Expected '\]": ("the table's header is not closed", "Write `[name]`, and quote odd names"),
+    "Expected newline": (
+        "there is extra text after the value",
+        "Put text in quotes, and one key on a line",
+    ),
+    r"Expected '\]": (
+        "the table's header is not closed",
+        "Write `[name]`, and quote names that have special characters",
+    ),
     "Unclosed": ("a comma or a closing bracket is missing", "Add it here or just above"),
     r"Unterminated|Expected \"'|(Illegal|Found invalid) character '\\n": (
         "the text is not closed",
@@ -67,7 +73,9 @@ def _explain(text: str, start: int, end: int, offset: int, message: str) -> Read
     if (space := text[offset : offset + 1]) == "\r" and not text.startswith("\r\n", offset):
         return ReadError(offset, "a line of TOML cannot end with CR alone", "Save it with LF")
     if space.isspace() and not space.isascii():
-        return ReadError(offset, f"U+{ord(space):04X} is no space in TOML", "Write a plain space")
+        return ReadError(
+            offset, f"U+{ord(space):04X} is not allowed as a space in TOML", "Write a plain space"
+        )
     problem, remedy = next(words for sign, words in _PROBLEMS.items() if re.match(sign, message))
     if message == 'Expected "\'"':  # it looked for the closing quote to the end of the file
         offset = text.rindex("'", start, end)

@@ -14,8 +14,8 @@ _REMEDIES = {
     "found unknown escape character": "Double the backslash, or use single quotes",
     "found unexpected end of stream": "Close the quote",
     "could not find expected ':'": "Write `key: value`, with a space after the colon",
-    "did not find expected ',' or ']'": "Close the list, and quote items that hold punctuation",
-    "did not find expected ',' or '}'": "Close the braces, and quote values that hold punctuation",
+    "did not find expected ',' or ']'": "Close the list, and quote items with punctuation",
+    "did not find expected ',' or '}'": "Close the braces, and quote values with punctuation",
 }
 
 
@@ -37,7 +37,7 @@ def explain(text: str, start: int, end: int, problem: str, offset: int, opened: 
         is_clear = not (comment and _MAY_BE_TEXT.match(line, comment.start()))
         is_clear = is_clear and _is_one_text(entry, below)
         fix = Fix("Quote the value", (edit,), is_safe=True) if is_clear else None
-        return ReadError(offset, f"unquoted text cannot hold {cause}", "Quote the value", fix)
+        return ReadError(offset, f"unquoted text cannot contain {cause}", "Quote the value", fix)
     remedy = _REMEDIES.get(problem, "Check the indentation and the quotes here and just above")
     return ReadError(offset, f"this is not valid YAML ({problem})", remedy)
 

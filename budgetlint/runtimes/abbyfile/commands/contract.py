@@ -79,11 +79,13 @@ def _emitted_contract(args: argparse.Namespace) -> Contract | None:
     contract = read_contract(text)
     if contract is None:
         raise UsageError(
-            f"{quote(args.agent)} has no Return Protocol, and no `return_contract`. "
-            "Add one, or give -a the agent's source, or the file that `budget subagent` wrote"
+            f"{quote(args.agent)} has no Return Protocol, and no `return_contract`. Add one, or "
+            "use -a to name the agent's source file or the file that `budget subagent` wrote"
         )
     if args.assignments:
-        raise UsageError(f"--set cannot change {quote(args.agent)}. Give -a the agent's source")
+        raise UsageError(
+            f"--set cannot change {quote(args.agent)}. Use -a to name the agent's source file"
+        )
     return contract
 
 

@@ -43,7 +43,9 @@ def run(args: argparse.Namespace, open_budget: OpenBudget) -> int:
     elif workspace.is_file(original):
         starter = converted(workspace.read(original))
     else:
-        raise UsageError(f"{quote(args.origin)} is no file. For a new agent, give a name alone")
+        raise UsageError(
+            f"{quote(args.origin)} is not a file. To create a new agent, give only a name"
+        )
     target, manifest = _write(starter.name, starter.text, args.output)
     listed = f", and listed it in {display_path(manifest.path)}" if manifest else ""
     print(printable(f"wrote {display_path(target)}{listed}"), flush=True)

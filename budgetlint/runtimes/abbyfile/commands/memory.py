@@ -21,7 +21,9 @@ BUDGET_OPTIONS = ("agent", "set", "files")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parsers = add_actions(parser, status=_status, gc=_gc)
     parsers["status"].add_argument("--json", action="store_true", help="print one object")
-    parsers["gc"].add_argument("--dry-run", action="store_true", help="only list what would go")
+    parsers["gc"].add_argument(
+        "--dry-run", action="store_true", help="only list what would be deleted"
+    )
 
 
 run = run_action
@@ -64,14 +66,21 @@ def _gc(args: argparse.Namespace, open_budget: OpenBudget) -> int:
         print(printable(key))
     print(f"{'would remove' if args.dry_run else 'removed'} {count(len(keys), 'expired key')}")
     if not keys and memory.limits.ttl <= 0:
-        tell("note", "memory_limits.ttl is not set; `budget spill gc` evicts spills by age or size")
+        tell(
+            "note",
+            "memory_limits.ttl is not set; `budget spill gc` deletes saved outputs by age or size",
+        )
     return 0
 
 
 def _selected_sink(open_budget: OpenBudget) -> MemorySink:
     budget = require_abbyfile(open_budget())
     if budget.state.agent and not budget.state.agent.memory:
-        tell("note", "this agent has no `memory`, so it spills to files; see `budget spill list`")
+        tell(
+            "note",
+            "this agent has no `memory`, so it saves its long outputs in files; see `budget spill "
+            "list`",
+        )
     for store in budget.stores():
         if isinstance(store, MemorySink):
             return store

@@ -32,7 +32,9 @@ from budgetlint.runtimes.abbyfile.project import subagent_file
 from budgetlint.runtimes.abbyfile.subagent import render
 
 BUDGET_OPTIONS = ("agent", "set")
-_NATIVE_TOOLS = "the agent's caps reach Claude Code's own tools only after `budget hook install`"
+_NATIVE_TOOLS = (
+    "the agent's limits apply to Claude Code's own tools only after `budget hook install`"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--agent-version",
         metavar="V",
-        help=f"default: the manifest's, else that of the existing file, else {FIRST_VERSION}",
+        help="the version to write (default: the one in the manifest, or else in the existing "
+        f"file, or else {FIRST_VERSION})",
     )
     add(
         "-o",
@@ -48,7 +51,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="default: .claude/agents/NAME.md, beside the manifest if there is one; - is stdout",
     )
-    add("--check", action="store_true", help="write nothing; fail with a diff if it is stale")
+    add(
+        "--check",
+        action="store_true",
+        help="write nothing; if the file is out of date, print a diff and fail",
+    )
     add("--force", action="store_true", help="overwrite a generated file that was edited by hand")
 
 

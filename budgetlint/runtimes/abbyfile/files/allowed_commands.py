@@ -20,7 +20,7 @@ def command_fault(entry: str) -> tuple[str, str] | None:
     if re.search(r"""['"]|\\\Z""", unquoted):
         return "leaves a quote or a backslash open", "Close it"
     if operator := _NEEDS_A_SHELL.search(unquoted):
-        return f"holds {quote(operator[0])}, which needs a shell", "List each command by itself"
+        return f"contains {quote(operator[0])}, which needs a shell", "List each command by itself"
     words = [re.sub(r"""['"\\]""", "", word) for word in _WORD.findall(entry)]
     if words in ([], ["*"]):
         return "names no program", "Name one, or allow all with `bash: unrestricted`"

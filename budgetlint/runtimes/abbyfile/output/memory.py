@@ -51,7 +51,11 @@ class Memory:
             raise _over("max_keys", limits.max_keys, f"this would be key {len(sizes) + 1:,}")
         total = self.total_bytes() - sizes.get(key, 0) + size
         if 0 < limits.max_total_bytes < total:
-            raise _over("max_total_bytes", limits.max_total_bytes, f"it would hold {total:,} bytes")
+            raise _over(
+                "max_total_bytes",
+                limits.max_total_bytes,
+                f"the memory would contain {total:,} bytes",
+            )
 
     def age_of(self, key: str) -> tuple[float | None, float | None]:
         """When the key was last written, and the seconds that it lives from then.

@@ -60,7 +60,9 @@ class AbbyfileShaper(Shaper):
                 suffix = pointer(uri)
             except StoreError as error:
                 suffix = DEGRADE_NOTE
-                warnings.append(f"the spill is refused, so the elided text is lost: {error}")
+                warnings.append(
+                    f"the full output could not be saved, so the text that was cut is lost: {error}"
+                )
         parts, flaws = self._compose(output, suffix)
         strategy = "spill" if uri else "head-tail"
         return Shaped(output, parts, strategy, exceeded, uri, warnings + flaws)
@@ -85,14 +87,14 @@ class AbbyfileShaper(Shaper):
             )
             if len(suffix) > self.max_bytes:
                 warnings.append(
-                    f"the closing note alone is {count(len(suffix), 'byte')}, "
-                    "and Abbyfile returns it whole, over the byte cap"
+                    f"the closing note alone is {count(len(suffix), 'byte')}, and Abbyfile "
+                    "returns all of it, although that is over the byte cap"
                 )
         parts.append(suffix)
         if self.max_lines and (lines := lines_of(output, parts)) > self.max_lines:
             warnings.append(
-                f"the result still has {count(lines, 'line')}: max_output_lines only triggers "
-                "shaping, and head_lines and tail_lines decide what is kept"
+                f"the result still has {count(lines, 'line')}: max_output_lines only decides when "
+                "to cut, and head_lines and tail_lines decide what is kept"
             )
         return parts, warnings
 

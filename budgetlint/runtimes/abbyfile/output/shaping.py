@@ -65,23 +65,29 @@ def _caveats(
     output: Output,
 ) -> Iterator[str]:
     if listing and not listing.binary:
-        yield "the manifest says `binary: false`, so no Abbyfile binary shapes this agent's tools"
+        yield (
+            "the manifest says `binary: false`, so no Abbyfile binary cuts the output of this "
+            "agent's tools"
+        )
     if tool == INSTRUCTIONS_TOOL:
-        yield f"Abbyfile never shapes `{tool}`"
+        yield f"Abbyfile never cuts the output of `{tool}`"
     if tool == _SHELL and limits.on_overflow != "passthrough" and limits.exceeded_by(output):
-        yield "Abbyfile shapes this only if the command exits 0; `budget run` also shapes failures"
+        yield (
+            "Abbyfile cuts this only if the command exits 0; `budget run` also cuts the output of "
+            "a failure"
+        )
     is_custom = agent is not None and tool in agent.custom_tools
     policy = settings["command_policy.max_output_bytes"].value
     captured = policy if policy > 0 else _CAPTURED_BYTES
     if (is_custom or tool == _SHELL) and output.size > captured:
         yield (
-            f"Abbyfile stops capturing a command's output at {format_size(captured)}, so its "
-            "shaper would get only that much, and never the end that is shown here"
+            f"Abbyfile stops capturing a command's output at {format_size(captured)}, so it would "
+            "cut only that part, and never keep the end that is shown here"
         )
     if is_custom and _has_outer_space(output):
         yield (
-            "Abbyfile trims the white space around a custom tool's output before it shapes it; "
-            "this preview does not, so sizes and line counts can differ"
+            "Abbyfile trims the white space around a custom tool's output before it cuts it; this "
+            "preview does not, so sizes and line counts can differ"
         )
 
 

@@ -11,8 +11,9 @@ BLANK_ITEM = Rule(
     "blank-item",
     "warning",
     "An item of a list is blank",
-    "Abbyfile drops a bare `-`, and a list that is left empty restricts nothing: with no `tools`, "
-    'a sub-agent inherits every tool. In `command_policy`, `""` matches every command.',
+    "Abbyfile drops a `-` that has no value, and a list that is left empty restricts nothing: "
+    'with no `tools`, a sub-agent inherits every tool. In `command_policy`, `""` matches every '
+    "command.",
     bad={"tester.md": _AGENT.format("")},
     good={"tester.md": _AGENT.format(" Read")},
 )
@@ -23,7 +24,7 @@ _WHEN_NONE_IS_LEFT = {
 }
 _WHEN_TEXT_IS_EMPTY = {
     "allowed_prefixes": "every command starts with an empty text, so the list allows them all",
-    "denied_substrings": "every command holds an empty text, so they are all refused",
+    "denied_substrings": "every command contains an empty text, so they are all refused",
 }
 
 

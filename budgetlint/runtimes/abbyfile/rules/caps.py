@@ -19,16 +19,17 @@ context_budget:
 PREVIEW_EXCEEDS_CAP = Rule(
     "preview-exceeds-cap",
     "warning",
-    "Head, tail and marker are more lines than the line cap",
-    "`max_output_lines` only triggers shaping. With a cap of 50 and the default head and tail, "
-    "the model gets 141 lines, and an output of 51 to 140 lines grows by a marker.",
+    "The head, the tail and the marker together have more lines than the line cap",
+    "`max_output_lines` only decides when an output is cut, not how much of it is kept. With a "
+    "cap of 50 and the default head and tail, the model gets 141 lines, and an output of 51 to "
+    "140 lines grows by a marker.",
     bad=example("context_budget:\n  max_output_lines: 50\n"),
     good=example("context_budget:\n  max_output_lines: 50\n  head_lines: 19\n  tail_lines: 30\n"),
 )
 BYTE_CAP_TOO_SMALL = Rule(
     "byte-cap-too-small",
     "warning",
-    "The byte cap cannot hold the marker or the spill pointer",
+    "The byte cap is too small for the marker, or for the pointer to the saved output",
     "The model gets a cut output with no sign that it was cut, or a pointer and no output. The "
     "cap counts bytes, not kilobytes or tokens.",
     bad=example("context_budget:\n  max_output_bytes: 32\n"),
@@ -37,9 +38,9 @@ BYTE_CAP_TOO_SMALL = Rule(
 INLINE_LARGE_CAP = Rule(
     "inline-large-cap",
     "error",
-    f"The byte cap of an `inline_large` tool is not 1 to {LARGEST_HINT}",
-    "`abby build` refuses the agent. Where only config.yaml causes it, the agent runs with its "
-    "size hint clamped or dropped, and the finding is a warning.",
+    f"The byte cap of an `inline_large` tool is not between 1 and {LARGEST_HINT}",
+    "`abby build` refuses the agent. If only config.yaml causes the problem, the agent runs, but "
+    "its size hint is lowered or dropped, and the finding is a warning.",
     bad=example(_INLINE.format(600000)),
     good=example(_INLINE.format(300000)),
 )
@@ -77,11 +78,11 @@ def _check_byte_cap(subject: CheckedBudget, scope: ToolScope) -> Iterator[Findin
         # The shortest URI that a spill can have, so that the finding holds on every machine.
         name = subject.agent.name if subject.agent else "a"
         needed += len(pointer(f"memory://{name}/spill-{scope.tool or 'read_file'}-{'0' * 12}"))
-        fields, what = [*fields, "on_overflow"], "the marker and the spill pointer"
+        fields, what = [*fields, "on_overflow"], "the marker and the pointer to the saved output"
     if 0 < cap < needed and (blamed := scope.blame(*fields)):
         yield BYTE_CAP_TOO_SMALL.at(
             blamed[0],
-            f"{cap} bytes cannot hold {what}{scope.for_tool}, let alone any output",
+            f"{cap} bytes are too few for {what}{scope.for_tool}, so no output fits",
             f"Raise the cap well above {needed}; for {cap} KB, write {cap * 1024}",
             related=blamed[1],
         )

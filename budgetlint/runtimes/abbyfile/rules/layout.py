@@ -17,7 +17,7 @@ _ONE_BLOCK = "---\nname: tester\nabbyfile:\n  tools: [Read]\n---\n"
 MISSING_FRONTMATTER = Rule(
     "missing-frontmatter",
     "error",
-    "The frontmatter is absent or not closed",
+    "The frontmatter is missing or is not closed",
     "`abby build` refuses the file. Each block starts and ends with a line of three dashes.",
     bad={"tester.md": _ONE_BLOCK.removesuffix("---\n") + "\nRun the tests.\n"},
     good={"tester.md": _ONE_BLOCK + "\nRun the tests.\n"},
@@ -36,8 +36,8 @@ STRAY_DELIMITER = Rule(
     "error",
     "A `---` line in text counts as a delimiter",
     "Abbyfile counts every `---` line, even indented or in a code fence, and reads a file that "
-    "has four as two blocks. The settings under `abbyfile` and the start of the prompt then "
-    "vanish. The fix writes `----`, which Markdown shows in the same way.",
+    "has four as two blocks. The settings under `abbyfile` and the start of the prompt are then "
+    "lost. The fix writes `----`, which Markdown shows in the same way.",
     bad={"tester.md": _ONE_BLOCK + "\nRun them.\n\n---\n# Report\n---\n\nBe brief.\n"},
     good={"tester.md": _ONE_BLOCK + "\nRun them.\n\n----\n# Report\n----\n\nBe brief.\n"},
 )
@@ -100,10 +100,10 @@ def _within(stray_delimiters: list[Delimiter], fence: range) -> list[Delimiter]:
 def _no_frontmatter(agent: Agent) -> Finding:
     span = Span(agent.source, 0, agent.source.line_end(0))
     if "\r" in agent.source.text and "\n" not in agent.source.text:
-        message = "the lines end in a bare CR, so Abbyfile finds no `---` and refuses the file"
+        message = "the lines end in CR without LF, so Abbyfile finds no `---` and refuses the file"
         return MISSING_FRONTMATTER.at(span, message, "Save it with LF or CRLF line endings")
     message = "the file has no frontmatter, so `abby build` refuses it"
-    remedy = "Start it with a block between `---` lines that holds `name` and `abbyfile`"
+    remedy = "Start it with a block between `---` lines that contains `name` and `abbyfile`"
     return MISSING_FRONTMATTER.at(span, message, remedy)
 
 

@@ -44,8 +44,8 @@ NAME_MISMATCH = Rule(
     "name-mismatch",
     "warning",
     "The manifest's key is not the agent's `name`",
-    "The key wins: it names the binary, the sub-agent and the folder of config.yaml. Overrides "
-    "saved under the name in the file are never read.",
+    "Abbyfile uses the key: it names the binary, the sub-agent and the folder of config.yaml. "
+    "Overrides saved under the name in the file are never read.",
     bad=_project(key="runner") | example(""),
     good=_project() | example(""),
 )

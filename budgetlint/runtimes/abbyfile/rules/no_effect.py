@@ -82,7 +82,7 @@ def check_file_only(subject: CheckedBudget) -> Iterator[Finding]:
         if field != "summary_lines":
             yield rules.NO_EFFECT.at(
                 agent.key_span(agent.setting(BLOCK, field)),
-                f"an agent without a binary shapes no output, so `{field}` does nothing",
+                f"an agent without a binary cuts no output, so `{field}` does nothing",
                 "Remove it, or build the binary",
                 related=[Related(listing.manifest.value_span(binary), "the binary is off here")],
             )

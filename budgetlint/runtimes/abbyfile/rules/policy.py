@@ -53,8 +53,10 @@ def _output_breaches(
         yield _Breach("strategies", ("on_overflow",), problem, f"Write {listing(allowed)}")
     elif not allowed and strategy == "passthrough" and any(map(policy.get, _CAPS)):
         option = next(filter(policy.get, _CAPS))
-        problem = f"is `passthrough`, which lifts the cap that the policy's `{option}` limits"
-        yield _Breach(option, ("on_overflow",), problem, "Choose a strategy that shapes", math.inf)
+        problem = f"is `passthrough`, which turns off the cap that the policy's `{option}` limits"
+        yield _Breach(
+            option, ("on_overflow",), problem, "Choose a strategy that cuts the output", math.inf
+        )
     for option, field in _CAPS.items():
         yield from _over_ceiling(scope, option, field, policy)
     yield from _over_by_ends(subject, scope, policy.get("max-output-lines"))

@@ -19,8 +19,9 @@ ZERO_IGNORED = Rule(
     "zero-ignored",
     "warning",
     "A 0 that means the default, or the base value",
-    "In frontmatter, `head_lines`, `tail_lines` and `summary_lines` take their defaults when "
-    "they are 0. Under `per_tool` every 0 inherits, so a cap of 0 there is not unlimited.",
+    "In frontmatter, `head_lines`, `tail_lines` and `summary_lines` take their defaults when they "
+    "are 0. Under `per_tool`, 0 means that the base value applies, so a cap of 0 there does not "
+    "mean unlimited.",
     bad=example("context_budget:\n  tail_lines: 0\n"),
     good=example("context_budget:\n  tail_lines: 1\n"),
 )
@@ -37,8 +38,8 @@ MEMORY_FALSE = Rule(
     "memory-false",
     "error",
     "`memory: false` turns memory on",
-    "Abbyfile reads `memory` as text, and any text means on. The agent gets five more tools and "
-    "a store on disk, and its spills go there.",
+    "Abbyfile reads `memory` as text, and any text means on. The agent gets five more tools and a "
+    "store on disk, and its long outputs are saved there.",
     bad={"tester.md": "---\nname: tester\nabbyfile:\n  tools: [Read]\n  memory: false\n---\n"},
     good={"tester.md": "---\nname: tester\nabbyfile:\n  tools: [Read]\n---\n"},
 )
@@ -89,7 +90,7 @@ def _zero(document: Document, slot: Slot, meaning: str | None) -> Finding | None
     else:
         message = f"0 under `per_tool` means unset, so `{slot.name}` comes from the base budget"
         if slot.name.startswith("max_"):
-            remedy = "Write a larger cap, or lift both caps with `on_overflow: passthrough`"
+            remedy = "Write a larger cap, or turn off both caps with `on_overflow: passthrough`"
     return ZERO_IGNORED.at(document.value_span(slot), message, remedy)
 
 

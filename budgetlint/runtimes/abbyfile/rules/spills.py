@@ -11,10 +11,11 @@ _CONFIG = "context_budget:\n  on_overflow: spill\nmemory_limits:\n  max_keys: 10
 SPILL_FILLS_MEMORY = Rule(
     "spill-fills-memory",
     "warning",
-    "Spills fill a limited memory, or cannot fit in it",
-    "With memory on, each spill is one more key in the agent's own store. Without a `ttl` none "
-    "ever expires, and once a limit is reached both spills and `memory_write` fail. An output "
-    "larger than `max_value_bytes` is never saved.",
+    "Saved outputs fill a limited memory, or are too large for it",
+    "With memory on, each output that `on_overflow: spill` saves is one more key in the agent's "
+    "own store. Without a `ttl`, these keys never expire. When the memory is full, saving an "
+    "output fails, and so does `memory_write`. An output larger than `max_value_bytes` is never "
+    "saved.",
     bad={".abbyfile/tester/config.yaml": _CONFIG},
     good={".abbyfile/tester/config.yaml": _CONFIG + "  ttl: 72h\n"},
 )
@@ -27,14 +28,15 @@ def check_spills(subject: CheckedBudget) -> Iterator[Finding]:
     if not spilling:
         return
     settings = subject.resolution.base
-    related = spilling[0]("on_overflow").related("spilling is turned on here")
+    related = spilling[0]("on_overflow").related("the saving of outputs is turned on here")
     expires = (parse_go_duration(settings["memory_limits.ttl"].value) or 0) > 0
     for field in ("max_keys", "max_total_bytes"):
         limit = settings[f"memory_limits.{field}"]
         if limit.span and limit.value > 0 and not expires and subject.is_sure_of("ttl"):
             yield SPILL_FILLS_MEMORY.at(
                 limit.span,
-                f"spills count toward `{field}` and never expire, so `memory_write` will fail",
+                f"saved outputs count toward `{field}` and never expire, so `memory_write` will "
+                "fail",
                 "Set `memory_limits.ttl` and run `budget memory gc`, or run `budget spill gc`",
                 related=related,
             )

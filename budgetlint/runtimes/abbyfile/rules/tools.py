@@ -27,9 +27,9 @@ UNKNOWN_TOOL = Rule(
     "unknown-tool",
     "error",
     "A tool that Abbyfile does not have",
-    "An unknown name in `tools` builds, but the binary stops at every start. An unknown key under "
-    "`per_tool` matches nothing: the keys there are MCP names, so `Bash` is `run_command`. Declare "
-    "the tools of a wrapped server in the option `extra-tools`.",
+    "With an unknown name in `tools`, the build succeeds, but the binary fails to start. An "
+    "unknown key under `per_tool` matches nothing: the keys there are MCP names, so `Bash` is "
+    "`run_command`. Declare the tools of a wrapped server in the option `extra-tools`.",
     bad=example(_PER_TOOL.format("Read")),
     good=example(_PER_TOOL.format("read_file")),
 )
@@ -37,14 +37,14 @@ DUPLICATE_NAME = Rule(
     "duplicate-name",
     "error",
     "Two tools or two return fields have one name",
-    "With a repeated tool the binary stops at every start. `abby build` refuses a repeated field.",
+    "With a repeated tool the binary fails to start. `abby build` refuses a repeated field.",
     bad=example("", tools="Read, Grep, Read"),
     good=example("", tools="Read, Grep"),
 )
 DOTTED_TOOL_NAME = Rule(
     "dotted-tool-name",
     "warning",
-    "A custom tool's name holds a dot",
+    "A custom tool's name contains a dot",
     "The sub-agent file lists the tool as `mcp__AGENT__NAME`, dot included. If Claude Code "
     "renames the tool, that entry matches nothing and the sub-agent cannot call it.",
     bad=example(_CUSTOM.format("go.vet")),
@@ -61,7 +61,7 @@ BASH_REFUSES_ALL = Rule(
 )
 
 _NATIVE = {served: native for native, served in BUILT_IN.items()}
-_STOPS = "so the binary stops at every start"
+_STOPS = "so the binary fails to start"
 _COMMANDS = "sandbox.allow_commands"
 
 
@@ -160,7 +160,9 @@ def _unserved(agent: Agent, name: str, *, sure: bool) -> Iterator[Finding]:
         return
     span, idle = document.key_span(slot), "so its budget does nothing"
     if name == INSTRUCTIONS_TOOL:
-        yield rules.NO_EFFECT.at(span, f"`{name}` is never shaped, {idle}", "Remove the entry")
+        yield rules.NO_EFFECT.at(
+            span, f"the output of `{name}` is never cut, {idle}", "Remove the entry"
+        )
     elif name in _NATIVE or name in MEMORY_TOOLS:
         remedy = f"Add `{_NATIVE[name]}` to `tools`" if name in _NATIVE else "Turn `memory` on"
         if sure:

@@ -40,7 +40,7 @@ from budgetlint.runtimes.claude_code.settings.precedence import session_window
 from budgetlint.runtimes.claude_code.settings.values import meant_value
 from budgetlint.runtimes.claude_code.tools import MCP, family_of
 
-_GENERATED = "a generated sub-agent. Give -a the agent's source"
+_GENERATED = "a generated sub-agent. Use -a to name the agent's source file"
 _NOT_LIMITS = ("name", "description", "mcpServers")
 _CONTRACT_FIELDS = (f"{BUDGET}.summary_lines", f"{CONTRACT}.fields")
 
@@ -93,7 +93,7 @@ def open_subagent(selection: Selection, workspace: Workspace) -> SubagentBudget:
     budget: SubagentBudget = Budget(SPEC, selection._replace(source=source), workspace)
     definition = budget.state.definition
     if block_of(source.text) is None and not budget.dropped:
-        raise UsageError(f"{display_path(path)} is no sub-agent: it has no frontmatter")
+        raise UsageError(f"{display_path(path)} is not a sub-agent: it has no frontmatter")
     if selection.runtime is None and definition.is_generated:
         raise BudgetError(
             f"{display_path(path)} is {_GENERATED}, or add `--runtime claude-code` for "
@@ -194,7 +194,10 @@ def _output(budget: SubagentBudget, tool: str | None) -> ToolOutput:
 
 def _tool_caveat(budget: SubagentBudget, tool: str) -> str | None:
     if budget.state.origin and _is_served_by(budget.state.origin, tool):
-        return f"the agent's own server cuts {quote(tool)} first. For that, give -a its source"
+        return (
+            f"the agent's own server cuts {quote(tool)} first. To see that cut, use -a to name "
+            "the agent's source file"
+        )
     return budget_checks.tool_caveat(tool)
 
 
@@ -261,7 +264,7 @@ def _path_of(typed: str, project: str, files: WorkspaceFiles) -> Path:
     if paths:
         raise UsageError(f"several plugins have a {quote(typed)}. Choose {listing(paths)}")
     names = [name for name, _, _ in lookup.own_agents(project, files)]
-    remedy = did_you_mean(typed, names) or "Give -a its `name`, or the path of its file"
+    remedy = did_you_mean(typed, names) or "Use -a with its `name`, or with the path of its file"
     raise UsageError(f"{quote(typed)} is neither a file nor a sub-agent. {remedy}")
 
 

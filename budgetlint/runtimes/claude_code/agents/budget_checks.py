@@ -142,7 +142,7 @@ def _check_zeros(definition: Definition) -> Iterator[Finding]:
         base = definition.layer.get(f"{BUDGET}.{field}")
         if setting.value == 0 and setting.span and tool_in(name) and base and base.value:
             message = f"0 under `per_tool` means unset, so `{field}` is still {base.value:,}"
-            remedy = "Write a value above 0, or lift the caps with `on_overflow: passthrough`"
+            remedy = "Write a value above 0, or turn off the caps with `on_overflow: passthrough`"
             yield rules.NO_EFFECT.at(
                 setting.span, message, remedy, related=base.related("set here")
             )

@@ -35,8 +35,8 @@ _PUNCTUATION = re.compile(r"[][{}*&#!|>%@`]|: ")
 _BLOCK_MARK = re.compile(r"[|>][-+0-9]{0,2}")
 _OUR_BLOCKS = ("context_budget", "return_contract")
 _NO_REPAIR = (
-    "Quote the value, and indent with spaces. Claude Code does not forgive such a slip beside a "
-    "`|` or `>` text, or with CRLF line ends beside a comment or `{...}`"
+    "Quote the value, and indent with spaces. Claude Code cannot recover from this mistake if the "
+    "frontmatter also has a `|` or `>` text, or has CRLF line ends and a comment or `{...}`"
 )
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False

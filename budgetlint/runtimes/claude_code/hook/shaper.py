@@ -117,7 +117,7 @@ class HookShaper(Shaper):
         shaped = self.shape(output, result=result)
         if not self._is_saved_natively(output):
             if shaped.exceeded and not shaped.changed and not shaped.failure:
-                return ["a cut with its notice would be no smaller, so none is made"]
+                return ["the output is not cut, because with the notice it would not be smaller"]
             return []
         fact = (
             f"Claude Code saves a result of over {self.inline_size:,} characters to a file, and "

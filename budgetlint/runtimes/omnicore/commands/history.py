@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, open_budget: OpenBudget) -> int:
     budget = open_budget()
     if budget.runtime != "omnicore":
-        raise UsageError("only OmniCoreAgent's history is modelled: leave out `--runtime`")
+        raise UsageError("budgetlint simulates only OmniCoreAgent's history: leave out `--runtime`")
     summarize = partial(_summarize, args.summarize_with) if args.summarize_with else None
     name = "standard input" if args.file == "-" else args.file
     try:

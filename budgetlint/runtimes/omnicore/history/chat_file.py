@@ -35,7 +35,7 @@ def read_messages(stream: IO[bytes], name: str) -> list[Any]:
     parsed = _parse(b"".join(lines), name, 1)
     listed = parsed.get("messages") if isinstance(parsed, dict) else parsed
     if not isinstance(listed, list):
-        raise BudgetError(f"{name} holds no list of messages: {_FORMS}")
+        raise BudgetError(f"{name} contains no list of messages: {_FORMS}")
     if isinstance(parsed, dict) and parsed.get("system"):
         tell("note", f"{name}: its `system` is not counted; make it a message with that role")
     return listed
@@ -50,7 +50,7 @@ def _conversation(lines: Iterator[bytes], name: str) -> list[Any]:
     del opening  # or every line is kept for it
     messages = written_as.conversation(lines, skipped) if written_as else []
     if not messages:
-        raise BudgetError(f"{name} holds no conversation: {_FORMS}")
+        raise BudgetError(f"{name} contains no conversation: {_FORMS}")
     if skipped.corrupt_lines:
         tell("note", f"{name}: skipped {count(skipped.corrupt_lines, 'corrupt line')}")
     return messages

@@ -107,8 +107,8 @@ def _lost_tasks(entries: list[CountedMessage]) -> Iterator[HistoryWarning]:
             outcome = "drops" if entry.fate == "dropped" else "leaves only a summary of"
             yield HistoryWarning(
                 f"task-{entry.fate}",
-                f"`{entry.removed_by}` {outcome} the user's {name} (message {entry.number}). "
-                "Only system messages always survive: put there what the model must not lose",
+                f"`{entry.removed_by}` {outcome} the user's {name} (message {entry.number}). Only "
+                "system messages are always kept, so put essential text in a system message",
             )
 
 
@@ -122,8 +122,8 @@ def _summary_faults(layer: HistoryLayer) -> Iterator[HistoryWarning]:
     elif layer.summary and layer.summary.is_unwritten:
         yield HistoryWarning(
             "summary-missing",
-            f"`{layer.name}` would write a summary, which the result and its token count lack. "
-            "Pass `--summarize-with COMMAND` to make it",
+            f"`{layer.name}` would write a summary, which is missing from this result and its "
+            "token count. Pass `--summarize-with COMMAND` to make it",
         )
 
 

@@ -95,7 +95,9 @@ def artifact_place(
     deciding = needed if backend == "local" else (*needed, "prefix")
     if guessed := [name for name in unknown if name in deciding]:
         variables = listing((_VARIABLES[name] for name in guessed), "and")
-        return _Unknown(f"the workspace is computed by code that is never run: set {variables}")
+        return _Unknown(
+            f"the workspace is computed by code that budgetlint does not run: set {variables}"
+        )
     if backend == "local":
         return Folder(folder / (values["workspace_dir"] or "workspace") / "artifacts")
     if missing := [name for name in needed if not values[name]]:

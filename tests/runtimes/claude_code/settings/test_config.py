@@ -110,7 +110,7 @@ def test_a_refused_value_writes_nothing(field, value, reason):
 def test_set_says_when_it_is_in_vain(project):
     install(".", "user")
     assert budget(scope="local").set("bash.maxBytes", "1KB").warnings == []
-    assert "shadowed by 1024 (local" in budget().set("bash.maxBytes", "2KB").warnings[0]
+    assert "overridden by 1024 (local" in budget().set("bash.maxBytes", "2KB").warnings[0]
     assert "stops at 500" in budget().set("glob.maxResults", "600").warnings[0]
 
 

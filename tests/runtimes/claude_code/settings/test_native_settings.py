@@ -228,7 +228,7 @@ def test_managed_settings_win_but_lint_does_not_read_them(home):
     write(managed_folder(), {"managed-settings.d/a.json": json.dumps(managed)})
     write(".", {".claude/settings.local.json": '{"autoCompactWindow": 200000}'})
     assert budget().settings()[f"env.{WINDOW}"][:2] == (300_000, "managed")
-    assert "shadowed by 300000 (managed" in budget().set(WINDOW, "200k").warnings[0]
+    assert "overridden by 300000 (managed" in budget().set(WINDOW, "200k").warnings[0]
     budget().reset("env")
     assert budgetlint.lint_paths(".") == []
 

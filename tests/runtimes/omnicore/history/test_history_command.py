@@ -92,7 +92,7 @@ def test_a_claude_code_transcript():
         (b"", "chat.json:1:1: this is not valid JSON"),
         (b'[\n{"role": "user"}\n{}]', "chat.json:3:1: this is not valid JSON"),
         (b'{"role": "user"}\n\n{"role"\n', "chat.json:3:8: this is not valid JSON"),
-        (b'{"a": 1}', "holds no conversation"),
+        (b'{"a": 1}', "contains no conversation"),
         (b'["\xe9"]', "is not UTF-8"),
         (b"[" * 100_000, "nested too deeply"),
     ],
