@@ -1,7 +1,7 @@
 """Install a hook that keeps the errors of an agent's long output.
 
-There is one for Claude Code, Gemini CLI and OpenCode. In Claude Code it also
-enforces `toolOutputLimits`, and each sub-agent's budget and return contract.
+There is one for Claude Code, Gemini CLI and OpenCode. In Claude Code it also enforces
+`toolOutputLimits`, and each sub-agent's budget and return contract.
 
 With no action, read one hook event from standard input and print the answer, if there is one.
 Whatever goes wrong, the tool's output stands and the exit code is not 2, which would block.

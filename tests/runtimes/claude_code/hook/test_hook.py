@@ -231,12 +231,10 @@ def test_an_event_under_its_limit_loads_next_to_nothing(project, agent):
         "from budgetlint.cli.budget import main\n"
         "assert main() == 0; print(*set(sys.modules) - before)"
     )
-    # -S, because an editable install imports pathlib and more at every start.
-    root = Path(sys.modules["budgetlint"].__file__).parent.parent
     message = tool_event("Bash", bash("ok"), **agent)
     let_files_age()
-    assert hook(message).returncode == 0  # the first call fills the cache
-    result = run(sys.executable, "-S", "-c", script, input=message, cwd=root)
-    foreign = {name for name in result.stdout.split() if not name.startswith("budgetlint")}
-    assert result.returncode == 0
-    assert foreign <= {"__future__", "encodings.utf_8_sig", "collections.abc", "_blake2", "gc"}
+    first, second = (run(sys.executable, "-c", script, input=message) for _ in range(2))
+    assert "budgetlint.core.workspace" in first.stdout.split()  # it fills the cache
+    assert second.returncode == 0 and "budgetlint.core.workspace" not in second.stdout.split()
+    foreign = {name for name in second.stdout.split() if not name.startswith("budgetlint")}
+    assert foreign <= {"__future__", "collections.abc", "_blake2", "gc"}
