@@ -64,9 +64,7 @@ def _where_input_went(account: Account) -> Iterator[Block]:
     yield f"{short_number(account.input_tokens)} input tokens in {amount} of {titles}{when}."
     if not account.input_tokens:
         return
-    yield Note(
-        "Each request sends the whole conversation (the context) again, so text counts often."
-    )
+    yield Note("A request sends the whole conversation, or context. So text counts many times.")
     bars = [
         Bar(_KINDS[kind][0], tokens / account.input_tokens, short_number(tokens), _KINDS[kind][1])
         for kind, tokens in account.by_kind().items()

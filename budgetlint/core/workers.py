@@ -2,11 +2,7 @@
 
 import gc
 import os
-import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import parent_process
 from typing import Any, TypeVar
 
 _Task = TypeVar("_Task")
@@ -20,6 +16,8 @@ def in_processes(
     prepare: Callable[[], Callable[[_Task], _Result]], tasks: Sequence[_Task], workers: int
 ) -> Iterator[_Result]:
     """Each worker calls `prepare` once, and runs its tasks through the function that it gives."""
+    from concurrent.futures import ProcessPoolExecutor  # slow to import, and rarely needed
+
     pool = ProcessPoolExecutor(workers, initializer=_start, initargs=(prepare,))
     try:
         yield from pool.map(_run, tasks)
@@ -28,6 +26,9 @@ def in_processes(
 
 
 def _start(prepare: Callable[[], Callable[[Any], Any]]) -> None:
+    import signal
+    import threading
+
     gc.freeze()  # else every collection would scan, and so copy, the parent's objects
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports an interrupt
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -36,6 +37,8 @@ def _start(prepare: Callable[[], Callable[[Any], Any]]) -> None:
 
 def _end_with_parent() -> None:
     """End this worker when its parent is killed, which closes the pipe between them."""
+    from multiprocessing import parent_process
+
     if parent := parent_process():
         parent.join()
         os._exit(1)

@@ -14,6 +14,7 @@ from budgetlint.core import cache
 from budgetlint.core.inputs import Inputs, file_kind
 from budgetlint.core.syntax.source import Source, relative_path
 from budgetlint.core.walk import walk
+from budgetlint.core.workers import in_processes, usable_cores
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.lint.file_checker import CleanFiles, FileChecker, FoundBy, Request
 from budgetlint.lint.report import Report
@@ -149,19 +150,15 @@ def _files(roots: Sequence[Path], checker: FileChecker) -> list[tuple[str, Found
 def _pays_for_workers(seconds: Sequence[float], files_left: int) -> bool:
     """Whether the files left are worth starting processes for, by the pace so far."""
     pace = sum(seconds) / len(seconds) / _FILES_PER_TASK if seconds else 0
-    return pace * files_left > _SECONDS_WORTH_WORKERS and _cores() > 1
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return pace * files_left > _SECONDS_WORTH_WORKERS and usable_cores() > 1
 
 
 def _check_in_processes(files: _Task, checker: FileChecker) -> None:
-    from budgetlint.core.workers import in_processes
-
     shared = checker.linter.workspace.inputs
     tasks = [files[at : at + _FILES_PER_TASK] for at in range(0, len(files), _FILES_PER_TASK)]
-    for part in in_processes(partial(_worker, checker.request), tasks, min(_cores(), len(tasks))):
+    for part in in_processes(
+        partial(_worker, checker.request), tasks, min(usable_cores(), len(tasks))
+    ):
         checker.report.add(part.report)
         checker.clean |= part.clean
         checker.walked.add(part.walked.answers, is_reliable=part.walked.is_reliable)

@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     from budgetlint.enforce.replay.sources import Source
 
 _LONG_WORK_BYTES = 32 * 1024**2
+_TRANSCRIPT_SUFFIXES = (".jsonl", ".json", ".db", ".zst", ".gz", ".xz")
 _SECONDS = {"h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
 
 
@@ -158,7 +159,7 @@ def _check_usage(args: argparse.Namespace) -> None:
         raise UsageError(
             "--suggest is for the runtime's own cut: leave out --focus, --fit and --max"
         )
-    if args.html and args.html.suffix.lower() in (".jsonl", ".json", ".zst", ".db"):
+    if args.html and args.html.suffix.lower() in _TRANSCRIPT_SUFFIXES:
         raise UsageError(f"--html would write over {args.html}: give it a name such as replay.html")
     if args.html and (args.html.is_dir() or not args.html.parent.is_dir()):
         raise UsageError(f"cannot write {args.html}: --html takes a file in a folder that exists")

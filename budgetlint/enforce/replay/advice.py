@@ -186,18 +186,21 @@ class _Adviser:
             """A plugin's skills can only be turned off together."""
             return part.name.partition(":")[0] if setting.by_hand else part.name
 
-        used = {unit(part) for part in self._simulation.used if fits(part)}
+        loaded, called = self._still_loaded(setting.kind), self._simulation.used
+        # A plugin's skill can also be called without the plugin's name.
+        shortened = (p for p in loaded if p._replace(name=p.name.rpartition(":")[2]) in called)
+        used = {unit(part) for part in (*called, *shortened) if fits(part)}
         written = set() if setting.by_hand else self._names_written_under(setting.field)
         unused = [
             part
-            for part, tokens in self._still_loaded(setting.kind).items()
+            for part, tokens in loaded.items()
             if tokens and fits(part) and unit(part) not in used and part.name not in written
         ]
         if not unused:
             return
         names, saving = sorted(set(map(unit, unused))), self._saving_of(unused)
         value = dict.fromkeys(names, setting.value_each) if setting.value_each else names
-        tokens = sum(map(self._still_loaded(setting.kind).__getitem__, unused))
+        tokens = sum(loaded[part] for part in unused)
         half = len(self._usage) // 2
         known = set().union(*(each.used for each in self._usage[:half]))
         later = self._usage[half:]

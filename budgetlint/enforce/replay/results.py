@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from budgetlint.core.budget import Selection
 from budgetlint.core.transcripts import Transcript
+from budgetlint.core.workers import in_processes, usable_cores
 from budgetlint.enforce.replay.limits import Limits
 from budgetlint.enforce.replay.meter import Measured
 from budgetlint.enforce.replay.simulation import ResultPrice, Saving
@@ -119,9 +120,5 @@ def spread(
     prepare: Callable[[], Callable[[_Task], _Result]], tasks: Sequence[_Task], processes: int
 ) -> Iterator[_Result]:
     """Run tasks in order, here or in up to that many processes."""
-    if min(processes, len(tasks)) > 1:
-        from budgetlint.core.workers import in_processes, usable_cores
-
-        if (usable := min(processes, len(tasks), usable_cores(), _MOST_PROCESSES)) > 1:
-            return in_processes(prepare, tasks, usable)
-    return map(prepare(), tasks)
+    usable = min(processes, len(tasks), usable_cores(), _MOST_PROCESSES)
+    return in_processes(prepare, tasks, usable) if usable > 1 else map(prepare(), tasks)

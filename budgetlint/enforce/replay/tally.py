@@ -19,7 +19,7 @@ _LINE_WIDTHS = (20, 30, 40, 50, 60, 80, 100, 130, 160, 200, 300, 400)
 class Totals:
     """The sums of a replay.
 
-    A `carried` one counts a result once for each later request that held it.
+    A sum whose name starts with `carried` counts a result once for each later request that held it.
     """
 
     tool_results: int = 0
@@ -36,9 +36,9 @@ class Totals:
     carried_tokens_cut: int = 0
     error_lines_lost: int = 0
     error_lines_kept: int = 0
-    """Of the results that were cut."""
+    """The error lines that stay visible in results that were cut."""
     last_lines_lost: int = 0
-    """Commands' outputs that were cut at their end, where a log has its verdict."""
+    """Commands' outputs that were cut at their end, where a log often gives its outcome."""
 
     @classmethod
     def of(cls, parts: Iterable["Totals"]) -> "Totals":
@@ -185,7 +185,7 @@ class Tally:
 
 
 def _in_turns(by_tool: list[list[ErrorLine]]) -> list[ErrorLine]:
-    """One of each tool in turn, so that a noisy tool does not fill the list."""
+    """Take one error of each tool in turn, so that a noisy tool does not fill the list."""
     turns = (error for rank in range(LISTED) for errors in by_tool for error in errors[rank:][:1])
     return list(turns)[:LISTED]
 

@@ -125,7 +125,8 @@ class ChatFile(Transcript):
 
     @staticmethod
     def sessions_in(path: Path, opening: bytes) -> list[Location] | None:
-        return [Location(path)] if _DOCUMENT.match(opening) else None
+        is_named_so = path.match("session-*.json") and b'"messages"' in opening
+        return [Location(path)] if is_named_so or _DOCUMENT.match(opening) else None
 
     @staticmethod
     def companion_folder(path: Path) -> Path | None:
@@ -137,7 +138,7 @@ class ChatFile(Transcript):
         self.folder = _project_of(location.path.parent) or ""
         lines = file_lines(location.path)
         first = next(lines, b"")
-        if first.strip() != b"{" and not _DOCUMENT.match(first):
+        if location.path.suffix != ".json" and first.strip() != b"{" and not _DOCUMENT.match(first):
             yield first
             yield from lines
             return

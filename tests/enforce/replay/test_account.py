@@ -153,7 +153,7 @@ def test_since_counts_later_requests_with_the_earlier_text_that_they_held(projec
 def test_several_processes_give_the_same_report_as_one(project, monkeypatch):
     arguments = ROOT / "examples/transcripts", "--suggest"
     alone = replay_json(*arguments)
-    monkeypatch.setattr("budgetlint.core.workers.usable_cores", lambda: 2)
+    monkeypatch.setattr(results, "usable_cores", lambda: 2)
     for module in (measure, results):
         monkeypatch.setattr(module, "_BYTES_WORTH_A_PROCESS", 1)
     monkeypatch.setattr(results, "_BATCH_BYTES", 20_000)

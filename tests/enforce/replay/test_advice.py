@@ -101,7 +101,7 @@ def test_the_cache_should_last_as_long_as_the_pauses(project, lifetime, minutes,
 
 def test_what_no_session_used_should_not_be_loaded(project):
     words = "Helps with one kind of work. " * 30
-    skills = ("called", "typed", "idle", "kit:called", "kit:idle", "spare:idle")
+    skills = ("called", "typed", "idle", "kit:called", "kit:idle", "spare:idle", "short:typed")
 
     def loads(session):
         session.attach("skill_listing", content="\n".join(f"- {n}: {words}" for n in skills))

@@ -35,7 +35,7 @@ def lines(*records):
 def test_both_forms_of_a_resumed_session_are_found_and_count_once(project, home, indent):
     records = [*turn("one"), *turn("three")]
     last = {record["id"]: record for record in records if "id" in record}
-    document = json.dumps(HEADER | {"messages": list(last.values())}, indent=indent)
+    document = json.dumps(HEADER | {"messages": list(last.values())}, indent=indent, sort_keys=True)
     old = f".gemini/tmp/{hashlib.sha256(str(project).encode()).hexdigest()}/chats/session-1.json"
     new = {
         "shop/chats/session-1.jsonl": b"".join(lines(*records)),

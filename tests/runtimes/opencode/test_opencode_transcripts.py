@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.enforce.replay.replaying import replay_json
-from tests.support import run
+from tests.support import run, write
 
 SCHEMA = """
     PRAGMA journal_mode = WAL;
@@ -71,3 +71,12 @@ def test_long_sessions_get_a_limit_for_their_model(project, database):
     assert (advice["field"], advice["command"]) == ("provider.p.models.m-1.5.limit.input", None)
     pasted = json.loads(advice["edit"].partition("\n")[2])
     assert pasted["provider"]["p"]["models"]["m-1.5"] == {"limit": {"input": advice["value"]}}
+
+
+def test_the_projects_skills_stand_in_for_a_start_that_is_not_recorded(project, database):
+    skill = "---\nname: idle\ndescription: " + "Sorts pebbles. " * 50 + "\n---\nSort.\n"
+    write(project, {".opencode/skills/idle/SKILL.md": skill})
+    for number in range(5):
+        add_session(database, f"s{number}", project, [5000, 5100], 1000 * number)
+    [advice] = replay_json("--suggest")["advice"]
+    assert (advice["field"], advice["value"]) == ("permission.skill", {"idle": "deny"})
