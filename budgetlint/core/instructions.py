@@ -1,4 +1,4 @@
-"""The file type `instructions`: CLAUDE.md, AGENTS.md and the like. Only their size is checked."""
+"""The file types `instructions` and `skill`, which several runtimes share."""
 
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -12,6 +12,8 @@ INSTRUCTIONS_TYPE = FileType("instructions", patterns=(), comments=False)
 
 Its `budget` is that of a session started in the file's folder. The editor previews a log under it.
 """
+SKILL_TYPE = FileType("skill", patterns=("SKILL.md",), comments=False)
+"""A skill of Codex, OpenCode or Gemini CLI. It is judged as part of the start, not by itself."""
 SHARED_MARKERS = ("AGENTS.md", ".agents/skills")
 
 

@@ -3,7 +3,7 @@
 import re
 
 from budgetlint.core.file_type import FileType
-from budgetlint.core.instructions import INSTRUCTIONS_TYPE, SHARED_MARKERS, near_marker
+from budgetlint.core.instructions import INSTRUCTIONS_TYPE, SHARED_MARKERS, SKILL_TYPE, near_marker
 from budgetlint.core.lazy import Lazy
 from budgetlint.core.runtime import Flag, Runtime
 from budgetlint.core.savings import CompactionSetting, OutputSetting, Savings
@@ -53,7 +53,8 @@ INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
     check=Lazy("codex.checks:check_instructions"),
     budget=Lazy("codex.budget:SPEC.of_instructions"),
 )
-FILE_TYPES = (CONFIG, INSTRUCTIONS)
+SKILL = SKILL_TYPE._replace(below=(".codex/skills", ".agents/skills"))
+FILE_TYPES = (CONFIG, INSTRUCTIONS, SKILL)
 
 
 _SAVINGS = Savings(

@@ -88,12 +88,12 @@ class SkillListing:
         wanted = 0 if settings[OMITS_DESCRIPTIONS].value else _LONGEST_DESCRIPTION
 
         def tokens(most: int) -> int:
-            return sum(estimate_tokens(len(each.line(most).encode())) for each in entries)
+            return sum(_cost(each.line(most)) for each in entries)
 
         most = max(bisect_right(range(wanted + 1), limit, key=tokens) - 1, 0)
         for entry in entries:
             line, cut = entry.line(most), ""
-            if (cost := estimate_tokens(len(line.encode()))) > room:
+            if (cost := _cost(line)) > room:
                 line, cut = "", "all of it, since the listing is full"
             else:
                 room -= cost
@@ -122,6 +122,10 @@ class SkillListing:
             subject="skill-listing",
             amount=needed - limit,
         )
+
+
+def _cost(line: str) -> int:
+    return estimate_tokens(len(line.encode(errors="replace")))
 
 
 def _name_of(skill: SkillFile) -> str:

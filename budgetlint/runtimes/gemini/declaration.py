@@ -1,7 +1,7 @@
 """Gemini CLI's declaration: its types of file, and what it offers the shared commands."""
 
 from budgetlint.core.file_type import OPENING_DASHES, EditorHelp, FileType
-from budgetlint.core.instructions import INSTRUCTIONS_TYPE
+from budgetlint.core.instructions import INSTRUCTIONS_TYPE, SKILL_TYPE
 from budgetlint.core.lazy import Lazy
 from budgetlint.core.runtime import Runtime
 from budgetlint.core.savings import CompactionSetting, OutputSetting, Savings, UnusedSetting
@@ -45,7 +45,8 @@ AGENT = FileType(
 INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
     patterns=(places.INSTRUCTIONS,), budget=Lazy("gemini.budget:SPEC.of_instructions")
 )
-FILE_TYPES = (SETTINGS, AGENT, INSTRUCTIONS)
+SKILL = SKILL_TYPE._replace(below=(".gemini/skills",))
+FILE_TYPES = (SETTINGS, AGENT, INSTRUCTIONS, SKILL)
 
 
 _SAVINGS = Savings(

@@ -1,7 +1,7 @@
 """OpenCode's declaration: its types of file, and what it offers the shared commands."""
 
 from budgetlint.core.file_type import OPENING_DASHES, EditorHelp, FileType
-from budgetlint.core.instructions import INSTRUCTIONS_TYPE, SHARED_MARKERS, near_marker
+from budgetlint.core.instructions import INSTRUCTIONS_TYPE, SHARED_MARKERS, SKILL_TYPE, near_marker
 from budgetlint.core.lazy import Lazy
 from budgetlint.core.runtime import Runtime
 from budgetlint.core.savings import CompactionSetting, OutputSetting, Savings, UnusedSetting
@@ -44,7 +44,8 @@ INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
     confirm=near_marker(places.MARKERS),
     budget=Lazy("opencode.budget:SPEC.of_instructions"),
 )
-FILE_TYPES = (CONFIG, AGENT, PLUGIN, INSTRUCTIONS)
+SKILL = SKILL_TYPE._replace(below=(".opencode/skill", ".opencode/skills"))
+FILE_TYPES = (CONFIG, AGENT, PLUGIN, INSTRUCTIONS, SKILL)
 
 
 _SAVINGS = Savings(

@@ -20,6 +20,7 @@ from budgetlint.core.config.layers import Layer, Setting
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.values import parse_argument
 from budgetlint.core.findings import Finding
+from budgetlint.core.lazy import Lazy
 from budgetlint.core.output.tokens import CLAUDE
 from budgetlint.core.rules import INVALID_VALUE
 from budgetlint.core.syntax.source import Source, Span, display_path
@@ -42,11 +43,11 @@ from budgetlint.runtimes.claude_code.settings.native_checks import (
 )
 from budgetlint.runtimes.claude_code.settings.precedence import with_conflicts
 from budgetlint.runtimes.claude_code.settings.tool_limits import check_limits, limits_of, split_name
-from budgetlint.runtimes.claude_code.startup.costly_settings import check_costly_settings
 from budgetlint.runtimes.claude_code.tools import BUILT_IN, SETTING, family_of, key_of
 
 _TOOLS = "`bash`, `powershell`, `read`, `grep`, `glob`, `mcp__SERVER__TOOL` and `mcp__SERVER__*`"
 _EXCLUDES = "claudeMdExcludes"
+_check_costly_settings = Lazy("claude_code.startup.costly_settings:check_costly_settings")
 
 
 class Session(NamedTuple):
@@ -161,7 +162,7 @@ def _check(budget: ClaudeCodeBudget, file: SettingsFile) -> Iterator[Finding]:
     yield from check_native(file, budget.stacked)
     yield from check_read_back(file, budget)
     yield from check_limits(file, budget.resolved)
-    yield from check_costly_settings(budget, file)
+    yield from _check_costly_settings(budget, file)
 
 
 def _unenforced(budget: ClaudeCodeBudget) -> Iterator[Finding]:

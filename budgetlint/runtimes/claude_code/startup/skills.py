@@ -104,7 +104,7 @@ class Skill:
 
 
 def skills_of(start: str, plugins: Iterable[Plugin], files: WorkspaceFiles) -> list[Skill]:
-    """Return the skills, and then the commands. Of each, the first of a name wins."""
+    """Return the skills and the commands in the listing's order. The first of a name wins."""
     homes = [os.path.join(files.managed_folder, ".claude")] if files.managed_folder else []
     homes += [files.user_folder] if files.user_folder else []
     homes += [os.path.join(folder, ".claude") for folder in files.project_folders(start)]
@@ -142,17 +142,17 @@ def _plugin_files(plugins: list[Plugin], files: WorkspaceFiles) -> list[tuple[st
 def _read(
     found: Iterable[tuple[str, str]], files: WorkspaceFiles, *, in_plugin: bool = False
 ) -> list[Skill]:
-    skills: dict[str, Skill] = {}
+    skills = []
     first_with_text: dict[str, Path] = {}
     real = files.workspace.real_path
     for name, file in found:
         path = Path(file)
-        if name in skills or not ((text := files.text(file)) or files.workspace.is_file(path)):
+        if not ((text := files.text(file)) or files.workspace.is_file(path)):
             continue
         twin = first_with_text.setdefault(text, path)  # a second link to one file is left out
         if in_plugin or twin is path or real(path) != real(twin):
-            skills[name] = Skill(name, Source(path, text), in_plugin=in_plugin)
-    return list(skills.values())
+            skills.append(Skill(name, Source(path, text), in_plugin=in_plugin))
+    return skills
 
 
 def _skill_files(
