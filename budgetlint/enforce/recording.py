@@ -73,6 +73,7 @@ class Recording(Output):
         self._store.check_size(self.size)
         self._file = self._file or self._begin("unfinished")
         self._digest.update(chunk)
+        self._file.seek(0, os.SEEK_END)  # `read` moves the position
         while chunk:
             chunk = chunk[self._file.write(chunk) :]
 

@@ -16,7 +16,7 @@ from budgetlint.core.output.store import StoreError
 from budgetlint.enforce.process import Ending, run_process
 from budgetlint.enforce.prompts import PromptWatcher
 from budgetlint.enforce.recording import Recording, RecordingStore
-from budgetlint.enforce.shapers import Mode, cutter_for, room_for, runnable, spill_pointer
+from budgetlint.enforce.shapers import Mode, cutter_for, limits_for, runnable, spill_pointer
 
 Remark = tuple[str, str]
 """A label and a message, for stderr."""
@@ -44,15 +44,17 @@ def run_shaped(
     """Run a command and cut its output. The outcome can be read until the block ends."""
     is_uncut = options.is_uncut(shlex.join(command))
 
-    def limits_for(*, failed: bool) -> OutputLimits:
-        return OutputLimits(None) if is_uncut else room_for(budget, tool, max_bytes, failed=failed)
+    def our_limits(*, failed: bool) -> OutputLimits:
+        return (
+            OutputLimits(None) if is_uncut else limits_for(budget, tool, max_bytes, failed=failed)
+        )
 
-    has_byte_cap = limits_for(failed=False).max_bytes is not None
+    has_byte_cap = our_limits(failed=False).max_bytes is not None
     with closing(Recording(tool, endless=has_byte_cap)) as raw, closing(Spool()) as plain:
         prompts = PromptWatcher(raw, show_prompt)
         ending = run_process(command, raw.write, prompts.on_silence)
         remarks = [*remarks, *_remarks_on(ending, raw)]
-        limits = limits_for(failed=ending.exit_code != 0)
+        limits = our_limits(failed=ending.exit_code != 0)
         # Codes and frames use up no budget: an output that fits without them is shown whole.
         shaped, converter = None, PlainText()
         if _convert_within(limits, raw, converter, plain):
@@ -81,12 +83,12 @@ def _remarks_on(ending: Ending, raw: Recording) -> Iterator[Remark]:
         yield "note", f"a signal ended the command: {ending.crash}"
 
 
-def _convert_within(room: OutputLimits, raw: Output, converter: PlainText, plain: Spool) -> bool:
+def _convert_within(limits: OutputLimits, raw: Output, converter: PlainText, plain: Spool) -> bool:
     """Write the plain text, but give up as soon as it is over a cap."""
     with suppress(StoreError):  # the middle was not kept
         for chunk in converter.stream(raw.chunks()):
             plain.write(chunk)
-            if not room.holds_size_of(plain):
+            if not limits.holds_size_of(plain):
                 return False
         return True
     return False
@@ -102,7 +104,7 @@ def _point_to_frames(raw: Recording) -> list[Remark]:
 
 
 def _leaving_room_for(
-    remarks: Sequence[Remark], room: OutputLimits, shown: bytes = b""
+    remarks: Sequence[Remark], limits: OutputLimits, shown: bytes = b""
 ) -> OutputLimits:
     """The limits less what the remarks and the prompts take, since an agent gets stderr too.
 
@@ -115,6 +117,6 @@ def _leaving_room_for(
     def less(cap: int | None, taken: int) -> int | None:
         return cap - taken if cap is not None and 2 * taken <= cap else cap
 
-    return room._replace(
-        max_bytes=less(room.max_bytes, size), max_lines=less(room.max_lines, lines)
+    return limits._replace(
+        max_bytes=less(limits.max_bytes, size), max_lines=less(limits.max_lines, lines)
     )

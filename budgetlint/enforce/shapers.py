@@ -1,4 +1,4 @@
-"""Chooses what cuts a tool's output: the runtime's own shaper, or our cutter within its room."""
+"""Chooses what cuts a tool's output: the runtime's own shaper, or our cutter within its limits."""
 
 import os
 import shlex
@@ -37,15 +37,15 @@ def shaper_for(
     """
     if mode is None and max_bytes is None:
         return budget.shaper(tool)
-    room = room_for(budget, tool, max_bytes)
+    limits = limits_for(budget, tool, max_bytes)
     if mode == "fit" and max_bytes is None and (own := budget.output(tool)).strategies:
         if own.is_exempt:
             return budget.shaper(tool)
-        return _InRuntimesTerms(room, tool, own, keep_lines)
-    return cutter_for(room, tool, mode or "focus", keep_lines=keep_lines)
+        return _InRuntimesTerms(limits, tool, own, keep_lines)
+    return cutter_for(limits, tool, mode or "focus", keep_lines=keep_lines)
 
 
-def room_for(
+def limits_for(
     budget: Budget, tool: str, max_bytes: int | None = None, *, failed: bool = False
 ) -> OutputLimits:
     """The caps that our cutter must meet for a tool.
@@ -54,39 +54,39 @@ def room_for(
     """
     if max_bytes is not None:
         return OutputLimits(max_bytes, decodes=False)
-    room = budget.output_limits(tool)
-    if failed and room.max_bytes_on_failure is not None:
-        return room._replace(max_bytes=room.max_bytes_on_failure)
-    return room
+    limits = budget.output_limits(tool)
+    if failed and limits.max_bytes_on_failure is not None:
+        return limits._replace(max_bytes=limits.max_bytes_on_failure)
+    return limits
 
 
 def cutter_for(
-    room: OutputLimits,
+    limits: OutputLimits,
     tool: str,
     mode: Mode,
     store: Store | None = None,
     pointer: Pointer | None = None,
     keep_lines: Sequence[str] = (),
 ) -> Shaper:
-    """Our cutter for a room.
+    """Return our cutter for these limits.
 
     By default it saves in our store, which `budget spill` reads anywhere.
     """
     cutter = Cutter(
-        room.max_bytes,
-        room.max_lines,
+        limits.max_bytes,
+        limits.max_lines,
         focus=mode == "focus",
-        head_lines=room.head_lines,
-        tail_lines=room.tail_lines,
-        store=(store or CacheStore()) if room.saves else None,
+        head_lines=limits.head_lines,
+        tail_lines=limits.tail_lines,
+        store=(store or CacheStore()) if limits.saves else None,
         tool=tool,
         pointer=pointer or spill_pointer,
         keep_lines=keep_lines,
         clean=plain_text,
-        bytes_setting=room.bytes_setting,
-        lines_setting=room.lines_setting,
+        bytes_setting=limits.bytes_setting,
+        lines_setting=limits.lines_setting,
     )
-    return _WithinRoom(cutter, room) if room.token_share or room.decodes else cutter
+    return _WithinTextLimits(cutter, limits) if limits.token_share or limits.decodes else cutter
 
 
 def spill_pointer(saved: SavedOutput, fetch: Fetch, *, plain: bool = False) -> str:
@@ -111,27 +111,27 @@ def _program() -> str:
     return shlex.quote(found.replace(os.sep, "/")) if found else "budget"
 
 
-class _WithinRoom(Shaper):
+class _WithinTextLimits(Shaper):
     """Lowers the byte cap until the result also fits as the runtime measures its text."""
 
-    def __init__(self, cutter: Cutter, room: OutputLimits) -> None:
-        self._cutter, self._room = cutter, room
-        self.max_bytes, self.max_lines = room.max_bytes, room.max_lines
-        self.safe_size = 0 if room.token_share else cutter.safe_size / 3
+    def __init__(self, cutter: Cutter, limits: OutputLimits) -> None:
+        self._cutter, self._limits = cutter, limits
+        self.max_bytes, self.max_lines = limits.max_bytes, limits.max_lines
+        self.safe_size = 0 if limits.token_share else cutter.safe_size / 3
 
     def shape(self, output: Output, *, save: bool = False) -> Shaped:
-        room, cutter = self._room, self._cutter
+        limits, cutter = self._limits, self._cutter
         # With a tokenizer the first cut seldom fits, and some stores keep a copy for each.
-        saves_at_once = save and not room.token_share
+        saves_at_once = save and not limits.token_share
         shaped = cutter.shape(output, save=saves_at_once)
         exceeded = list(shaped.exceeded)
-        while self.max_bytes and (share := room.text_share(Output(shaped.data))) > 1:
+        while self.max_bytes and (share := limits.text_share(Output(shaped.data))) > 1:
             cutter = cutter.with_caps(int(shaped.size / share * 0.9), cutter.max_lines)
             shaped = cutter.shape(output, save=saves_at_once)
-        if not (room.token_share and shaped.changed):
+        if not (limits.token_share and shaped.changed):
             return shaped
-        if room.tokens_setting and room.token_share(Output(output.read(0, _COUNTED_BYTES))) > 1:
-            exceeded.append(room.tokens_setting)
+        if limits.tokens_setting and limits.token_share(Output(output.read(0, _COUNTED_BYTES))) > 1:
+            exceeded.append(limits.tokens_setting)
         shaped = cutter.shape(output, save=True) if save else shaped
         return shaped._replace(exceeded=exceeded or shaped.exceeded)
 
@@ -140,12 +140,12 @@ class _InRuntimesTerms(Shaper):
     """Fit that names its strategy as the runtime does, and saves where and when it would."""
 
     def __init__(
-        self, room: OutputLimits, tool: str, own: ToolOutput, keep_lines: Sequence[str]
+        self, limits: OutputLimits, tool: str, own: ToolOutput, keep_lines: Sequence[str]
     ) -> None:
-        room = room._replace(saves=own.saves_to is not None)
+        limits = limits._replace(saves=own.saves_to is not None)
         self._own = own
-        self._fit = cutter_for(room, tool, "fit", own.saves_to, self._pointer, keep_lines)
-        self.max_bytes, self.max_lines = room.max_bytes, room.max_lines
+        self._fit = cutter_for(limits, tool, "fit", own.saves_to, self._pointer, keep_lines)
+        self.max_bytes, self.max_lines = limits.max_bytes, limits.max_lines
         self.safe_size = self._fit.safe_size
 
     def shape(self, output: Output, *, save: bool = False) -> Shaped:

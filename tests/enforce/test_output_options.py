@@ -82,7 +82,8 @@ def test_which_commands_are_uncut(command_line, is_uncut):
 def test_the_lists_add_to_those_of_an_extended_file(project):
     own = '[tool.budgetlint]\nextend = "base.toml"\noutput.never-cut = ["make"]\n'
     write(project, {"pyproject.toml": own, "base.toml": OPTIONS, "src/a": ""})
-    assert output_options(project / "src") == (("^STEP 1500 done$",), ("seq 1", "make"), None)
+    options = output_options(project / "src")
+    assert (options.keep_lines, options.never_cut) == (("^STEP 1500 done$",), ("seq 1", "make"))
 
 
 @pytest.mark.parametrize("words", ["run --max 1KB -- cat log", "preview --max 1KB log"])

@@ -19,7 +19,7 @@ from budgetlint.core.budget import Selection
 from budgetlint.core.output.cache_store import CacheStore
 from budgetlint.core.output.output import Output
 from budgetlint.enforce import process as process_module
-from budgetlint.enforce.shapers import room_for
+from budgetlint.enforce.shapers import limits_for
 from budgetlint.runtimes.registry import open_budget, runtime_names
 from tests.core.output.support import budgeted, numbered
 from tests.support import run, write
@@ -265,7 +265,7 @@ def test_every_runtime_bounds_it_and_the_pointer_works_anywhere(runtime, home):
     script = "seq 300000; echo LAST; exit 1"
     result = run("budget", "run", "--runtime", runtime, "--", "sh", "-c", script, input=b"")
     budget = open_budget(Selection(Path.cwd(), runtime=runtime))
-    assert room_for(budget, budget.tool_name("Bash"), failed=True).holds(Output(result.stdout))
+    assert limits_for(budget, budget.tool_name("Bash"), failed=True).holds(Output(result.stdout))
     assert len(result.stdout) < 300_000
     assert b"300000\nLAST\n" in result.stdout
     pointer = pointer_in(result.stdout.decode())

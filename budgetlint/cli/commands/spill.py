@@ -252,7 +252,8 @@ def _print_table(entries: list[SavedOutput], now: float) -> None:
     rows = [("ID", "SIZE", "SAVED", "URI")]
     for entry in entries:
         saved = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.saved_at))
-        saved += " (expired)" * entry.expired(now)
+        if entry.expired(now):
+            saved += " (expired)"
         rows.append((printable(entry.id), format_size(entry.size), saved, printable(entry.uri)))
     print_table(rows)
 

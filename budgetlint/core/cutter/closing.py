@@ -19,7 +19,7 @@ _MOST_LINES_FETCHED = 200
 
 
 class Losses(NamedTuple):
-    """What a cut hides."""
+    """The amounts and the errors that a cut hides, for its closing notices."""
 
     lines: int
     size: int

@@ -11,7 +11,7 @@ from functools import partial
 from budgetlint.core.cutter import notices
 from budgetlint.core.cutter.closing import Closing, Losses
 from budgetlint.core.cutter.diffs import is_diff, keep_diff
-from budgetlint.core.cutter.ends import Ends, bare_tail, keep_ends
+from budgetlint.core.cutter.ends import Ends, keep_ends, tail_without_marker
 from budgetlint.core.cutter.evidence import Evidence
 from budgetlint.core.cutter.focus import keep_evidence, keep_unusual
 from budgetlint.core.cutter.json_items import keep_json
@@ -125,7 +125,7 @@ class Cutter(Shaper):
                 hidden=[range(start.offset, stop.offset) for start, stop in kept.gaps()],
                 hidden_errors=losses.errors,
             )
-        tail = bare_tail(reader, size, max(newlines, 0))
+        tail = tail_without_marker(reader, size, max(newlines, 0))
         warning = "the caps leave no room for a marker"
         hidden = [range(tail.start.offset)]
         return Shaped(output, [tail.text], warnings=[warning], hidden=hidden, hidden_errors=errors)

@@ -34,14 +34,15 @@ def keep_ends(
         return reader.before(stop, start.offset, most) if taken < tail else None
 
     last_line = reader.before(reader.end, 0, room)
-    share = max(room * 2 // 3, _LEAST_TAIL, len(last_line.text) * last_line.start.starts_line)
+    whole_last_line = len(last_line.text) if last_line.start.starts_line else 0
+    share = max(room * 2 // 3, _LEAST_TAIL, whole_last_line)
     _extend(kept, next_of_tail, share, room // 3, stops_at)
     _extend(kept, next_of_head, kept.bytes_left, room // 5, stops_at)
     _extend(kept, next_of_tail, kept.bytes_left, room // 5, stops_at)
 
 
-def bare_tail(reader: Reader, max_bytes: int, max_newlines: int) -> Piece:
-    """The last words alone, for caps that leave no room for a marker."""
+def tail_without_marker(reader: Reader, max_bytes: int, max_newlines: int) -> Piece:
+    """Return only the end of the output, for caps that leave no room for a marker."""
     output = reader.output
     stop = output.before_trailing(b"\r\n")
     start = output.before_newlines(max_newlines + 1, max(0, stop - max_bytes), stop)

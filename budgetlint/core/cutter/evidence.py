@@ -40,7 +40,7 @@ _UNUSUAL_DECAY = 0.3
 
 class Rated(NamedTuple):
     value: float
-    """The best line of a log has 1."""
+    """Relevance from 0 to 1, relative to the top line."""
     marked: MarkedLine
 
 
@@ -75,7 +75,7 @@ class Group:
 
 
 class Evidence:
-    """What one pass over a log finds, in fixed memory."""
+    """The errors, hints and unusual lines of a log, gathered in fixed memory."""
 
     def __init__(self, output: Output) -> None:
         self.errors = 0
@@ -223,7 +223,7 @@ class _Steps:
             next_exit = _next(exits, marked.line)
             distance = (next_exit or self._last_line) - marked.line
             factor = _FAR_FROM_EXIT + (1 - _FAR_FROM_EXIT) / (1 + distance / _NEAR_EXIT_LINES)
-            if marked.sign.weight < _FAINT_BELOW:  # the only sign in an unknown tool's last words
+            if marked.sign.weight < _FAINT_BELOW:  # the only sign in an unknown tool's last lines
                 factor *= 1 + 1 / (1 + distance / _LAST_WORDS_LINES)
             steps = bisect_left(commands, next_exit) - bisect_left(commands, marked.line)
             if exits and marked.line > max(exits[-1], self.last_summary):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from budgetlint.core.cutter.kept import Kept
 from budgetlint.core.output.output import CHUNK, Output
 from budgetlint.core.output.scan import marked_lines
+from budgetlint.core.wording import count
 
 _MOST_LEVELS = 64
 _LEAST_ROOM = 200
@@ -248,7 +249,8 @@ def _describe(shape: Any, levels: int, keys: int) -> str:
         shape = _Array(len(shape), shape[0] if shape else None)
     if isinstance(shape, _Array):
         first = _describe(shape.first, levels - 1, keys) if levels > 1 and shape.length else ""
-        return f"[{shape.length:,} item{'s' * (shape.length != 1)}{first and f' like {first}'}]"
+        items = count(shape.length, "item")
+        return f"[{items} like {first}]" if first else f"[{items}]"
     if isinstance(shape, dict):
         shape = len(shape), shape
     if not isinstance(shape, tuple):
@@ -258,7 +260,7 @@ def _describe(shape: Any, levels: int, keys: int) -> str:
     for key, value in list(members.items())[:keys]:
         inner = _describe(value, levels - 1, keys) if levels > 1 else ""
         named.append(_shown_key(key) + (inner and f": {inner}"))
-    rest = [f"... {length:,} keys in all"] * (length > len(named))
+    rest = [f"... {length:,} keys in all"] if length > len(named) else []
     return "{" + ", ".join(named + rest) + "}"
 
 

@@ -95,7 +95,8 @@ class Kept:
 
     def annotate(self, piece: Piece, note: bytes) -> None:
         """Put a line of ours under a piece that is kept, if it fits."""
-        note = b"\n" * (not piece.stop.starts_line) + note
+        if not piece.stop.starts_line:
+            note = b"\n" + note
         lines = note.count(b"\n")
         if len(note) <= self.bytes_left and lines <= self.lines_left:
             self.reserve(len(note), lines)

@@ -19,7 +19,9 @@ class Fetch(NamedTuple):
 
 
 def spill_command(saved: SavedOutput, fetch: Fetch, *, plain: bool = False) -> str:
-    piece = f"--{fetch.unit} {fetch.first}:{fetch.last}" + " --plain" * plain
+    piece = f"--{fetch.unit} {fetch.first}:{fetch.last}"
+    if plain:
+        piece += " --plain"
     return f"More: `budget spill read {saved.id} {piece}` (`spill search` finds text)"
 
 
@@ -35,7 +37,8 @@ def gap_marker(start: Place, stop: Place, *, is_end: bool = False) -> bytes:
             hidden.append(f"line {first}" if first == last else f"lines {first}-{last}")
         if not ends_whole:
             hidden.append(f"start of line {stop.line}")
-    return b"\n" * (not start.starts_line) + f"[{', '.join(hidden)} hidden]\n".encode()
+    marker = f"[{', '.join(hidden)} hidden]\n".encode()
+    return marker if start.starts_line else b"\n" + marker
 
 
 def hidden_amount(lines: int, total_lines: int, size: int) -> str:
@@ -45,7 +48,9 @@ def hidden_amount(lines: int, total_lines: int, size: int) -> str:
 
 
 def hidden_errors(number: int, lines: Sequence[int]) -> str:
-    places = ", ".join([*map(str, lines), *["..."] * (number > len(lines))])
+    places = ", ".join(map(str, lines))
+    if number > len(lines):
+        places += ", ..."
     return f"{count(number, 'error line')} did not fit" + (f": {places}" if lines else "")
 
 

@@ -46,6 +46,8 @@ class CacheStore(_CacheFolder):
         self._project = project_of(folder)
         super().__init__(self._cache / _PROJECTS / _folder_name(self._project))
         self.max_size = max_size
+        # Some clients start their servers in the home folder or the root, whatever the project.
+        self.mixes_projects = _home().is_relative_to(self._project)
 
     def in_sandbox(self, *, create: bool = False) -> "CacheStore | None":
         """The same project's store in TMPDIR, for an agent's sandbox with a read-only cache."""
@@ -107,8 +109,11 @@ def project_of(folder: Path | None = None) -> Path:
         return Path(os.devnull)
     root = Workspace().repository_of(real)
     # A repository of dotfiles must not make one project of all that is in the home folder.
-    home = Path(os.path.realpath(os.path.expanduser("~")))
-    return real if root is None or home.is_relative_to(root) else root
+    return real if root is None or _home().is_relative_to(root) else root
+
+
+def _home() -> Path:
+    return Path(os.path.realpath(os.path.expanduser("~")))
 
 
 def project_stores(folder: Path | None = None) -> list[Store]:

@@ -32,7 +32,7 @@ class MarkedLine(NamedTuple):
 
 
 def template_of(message: bytes) -> bytes:
-    """What lines share that differ only in their numbers."""
+    """Return a line without its numbers and hashes, so that its repeats compare equal."""
     return b" ".join(_VARYING.sub(b"", message[: 2 * _PART]).translate(None, _DIGITS).split())
 
 

@@ -133,7 +133,10 @@ def _row_at(output: Output, line: int, start: int, stop: int) -> tuple[Row, int]
     reach = min(stop - start, _EXCERPT_REACH) + _EXCERPT_REACH
     right = output.boundary_before(start + min(len(after), reach))
     text = _text(output.read(left, right))
-    text = "…" * (left > start - len(before)) + text + "…" * (right < start + len(after))
+    if left > start - len(before):
+        text = f"…{text}"
+    if right < start + len(after):
+        text = f"{text}…"
     # A pattern that matches nothing, such as `x*`, does so at every byte.
     return Row(line, start, text, True), stop if stop > start else output.after_newlines(1, start)
 

@@ -1,5 +1,8 @@
 """What a line of a log says: the signs by which tools report a failure, and their look-alikes.
 
+A sign is a kind of line, such as a failed test. A hint is a sign that is no error, such as a
+warning. A clue is a word that is quick to search for, and that every line with a sign holds.
+
 The patterns are RE2's, which matches them all in one pass and has no look-around.
 """
 
@@ -270,7 +273,7 @@ def message_of(line: bytes) -> bytes:
 @lru_cache(maxsize=4096)
 def sign_of(message: bytes, *, hints: bool = True) -> Sign | None:
     # In two sets, since RE2 builds states as it goes, and one set would need many more.
-    for signs in (_ERRORS_AND_LOOK_ALIKES, _HINTS)[: 1 + hints]:
+    for signs in (_ERRORS_AND_LOOK_ALIKES, _HINTS) if hints else (_ERRORS_AND_LOOK_ALIKES,):
         if matched := _matcher(signs).Match(message):
             return signs[min(matched)]
     return None
@@ -284,7 +287,7 @@ def with_colour(sign: Sign | None, line: bytes) -> Sign | None:
 
 def clues(*, hints: bool) -> bytes:
     """A pattern that finds the lines worth asking `sign_of` about."""
-    return "|".join(_ERROR_CLUES + _HINT_CLUES * hints).encode()
+    return "|".join(_ERROR_CLUES + _HINT_CLUES if hints else _ERROR_CLUES).encode()
 
 
 @cache

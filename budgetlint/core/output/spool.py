@@ -16,7 +16,7 @@ _END_SIZE = 1024**2
 
 
 class Spool(Output):
-    """Both ends stay in memory, and the middle goes to a temporary file that has no name.
+    """A stream's output, with both ends in memory and the middle in a nameless temporary file.
 
     If the disk refuses the middle or it passes `max_size`, it is dropped. The ends and the counts
     are enough for most previews, so only a read that needs the middle raises StoreError.

@@ -20,11 +20,11 @@ _NOTE_BYTES = 80
 
 
 class Artifacts:
-    def __init__(self, stores: Sequence[Store], room: OutputLimits) -> None:
+    def __init__(self, stores: Sequence[Store], limits: OutputLimits) -> None:
         self._stores = stores
-        self._room = room
-        self._max_bytes = max(1, (room.max_bytes or _PAGE_BYTES_WITHOUT_A_CAP) - _NOTE_BYTES)
-        self._max_newlines = room.max_lines and max(1, room.max_lines - 3)
+        self._limits = limits
+        self._max_bytes = max(1, (limits.max_bytes or _PAGE_BYTES_WITHOUT_A_CAP) - _NOTE_BYTES)
+        self._max_newlines = limits.max_lines and max(1, limits.max_lines - 3)
 
     def read(
         self, artifact_id: str, offset: int = 0, limit: int | None = None, lines: str | None = None
@@ -110,11 +110,12 @@ class Artifacts:
         return page(size)
 
     def _fits(self, page: Page) -> bool:
-        return self._room.holds(Output("\n\n".join(page)))  # as some clients join blocks
+        return self._limits.holds(Output("\n\n".join(page)))  # as some clients join blocks
 
 
 def _byte_page(output: Output, start: int, stop: int, end: int) -> Page:
-    onward = f"next offset {stop}" if stop < end else "end" + " of the lines" * (end < output.size)
+    ending = "end of the lines" if end < output.size else "end"
+    onward = f"next offset {stop}" if stop < end else ending
     text = output.read(start, stop).decode(errors="replace")
     return text, f"[bytes {start}-{stop} of {output.size}; {onward}]"
 

@@ -13,7 +13,7 @@ from budgetlint.core.output.options import NO_OUTPUT_OPTIONS, OutputOptions
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.store import SavedOutput, Store
 from budgetlint.core.serving import ServedAgent
-from budgetlint.enforce.shapers import Mode, cutter_for, room_for
+from budgetlint.enforce.shapers import Mode, cutter_for, limits_for
 from budgetlint.runtimes.registry import ability_of, runtimes_with
 
 Json = dict[str, Any]
@@ -119,7 +119,7 @@ def gateway_limits(
     def output_limits(tool: str) -> OutputLimits:
         if options.is_uncut():
             return OutputLimits(None)
-        return room_for(budget, budget.mcp_tool_name(server or _UNNAMED_SERVER, tool), max_bytes)
+        return limits_for(budget, budget.mcp_tool_name(server or _UNNAMED_SERVER, tool), max_bytes)
 
     agent = ServedAgent()
     if budget.runtime in runtimes_with("serving"):

@@ -91,13 +91,13 @@ class OwnTools:
         """A CallToolResult. Nothing that it holds is saved again."""
         if name not in self._readers and self._limits.agent.prompt_tool:
             return _result(self._limits.agent.prompt_tool.prompt)
-        room = self._limits.output_limits(name)
+        limits = self._limits.output_limits(name)
         try:
-            artifacts = Artifacts(self._limits.stores, room)
+            artifacts = Artifacts(self._limits.stores, limits)
             return _result(*self._readers[name](artifacts, **self._checked(name, arguments)))
         except (BudgetError, OSError) as error:
             message = Output(str(error))  # it may quote an argument of any length
-            text = message.read(0, room.max_bytes).decode(errors="ignore")
+            text = message.read(0, limits.max_bytes).decode(errors="ignore")
             return _result(text) | {"isError": True}
 
     def _checked(self, name: str, arguments: object) -> Json:

@@ -144,7 +144,7 @@ def _with_merged(content: list[Any], merged: dict[_Group, str]) -> list[Any]:
 
 
 def _text_block(replaced: Json, text: str) -> Json:
-    kept = {key: replaced[key] for key in ("annotations", "_meta") if key in replaced}
+    kept: Json = {key: replaced[key] for key in ("annotations", "_meta") if key in replaced}
     return {"type": "text", "text": text, **kept}
 
 

@@ -36,8 +36,8 @@ class ToolList:
     def _under_budget(self, tool: Json) -> Json:
         # A tool that declares a schema must always return a value that matches it, and no
         # shortened value can be sure to. Without one, the value may be left out.
-        room = self._limits.output_limits(tool["name"])
-        if room.max_bytes or room.max_lines:
+        limits = self._limits.output_limits(tool["name"])
+        if limits.max_bytes or limits.max_lines:
             tool.pop("outputSchema", None)
         return with_meta(tool, self._limits)
 

@@ -13,7 +13,7 @@ from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Shaped, Shaper
 from budgetlint.core.transcripts import ToolResult, Transcript
 from budgetlint.enforce.hooks import hook_status
-from budgetlint.enforce.shapers import Mode, cutter_for, room_for
+from budgetlint.enforce.shapers import Mode, cutter_for, limits_for
 from budgetlint.runtimes.registry import open_budget, runtimes
 
 LISTED = 10
@@ -82,7 +82,7 @@ class ToolLimits:
         self._trap: Shaper | None = None
         """Our hook's cut of a failing command."""
         if our_cut:
-            limits = (room_for(budget, name, our_cut.max_bytes, failed=f) for f in (False, True))
+            limits = (limits_for(budget, name, our_cut.max_bytes, failed=f) for f in (False, True))
             self._shaper, self._on_failure = (
                 cutter_for(each, name, our_cut.mode, keep_lines=our_cut.keep_lines)
                 for each in limits

@@ -63,6 +63,12 @@ def test_the_store_in_a_sandbox_is_one_projects_too(project, other, home, monkey
     assert entry.id not in ask_gateway(project, "list_artifacts")
 
 
+def test_a_gateway_that_starts_in_the_home_folder_lists_nothing(home):
+    entry = CacheStore(home).put("t", SECRET)
+    assert "[no artifacts]" in ask_gateway(home, "list_artifacts")
+    assert "hunter2" in ask_gateway(home, "read_artifact", artifact_id=entry.id)
+
+
 def test_an_agents_spills_from_any_project_open_by_id_but_are_not_listed(project):
     write(project, {"a.md": budgeted("on_overflow: spill")})
     entry = open_budget(Selection(project)).stores()[0].put("run_command", SECRET)
