@@ -23,6 +23,7 @@ RUNNABLE = [page for page in PAGES if re.search("```(console|pycon)", page.read_
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
 def test_examples_give_the_output_shown(page, project, monkeypatch):
     shutil.copytree(ROOT / "examples", project / "examples")
+    monkeypatch.setenv("COLUMNS", "100")
     names = {}
     for _, language, title, body in BLOCK.findall(page.read_text("utf-8")):
         if title:
