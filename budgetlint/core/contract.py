@@ -1,7 +1,4 @@
-"""Checks a sub-agent's reply against the Return Protocol that it was given.
-
-A runtime with the ability `contract` defines `contract_of(budget) -> Contract` in contract.py.
-"""
+"""Checks a sub-agent's reply against the Return Protocol that it was given."""
 
 import re
 from collections import deque

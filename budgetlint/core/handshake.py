@@ -1,7 +1,4 @@
-"""What a session loads before its first word, for `budget handshake`, `show` and the linter.
-
-A runtime with the ability `handshake` defines `handshake_of(budget) -> Handshake` in handshake.py.
-"""
+"""What a session loads before its first word, for `budget handshake`, `show` and the linter."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

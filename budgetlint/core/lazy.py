@@ -1,23 +1,21 @@
 """Functions that are imported when they are first called, so that a declaration loads quickly."""
 
 import importlib
-from collections.abc import Callable
 from functools import cached_property, reduce
 from typing import Any
 
 
 class Lazy:
-    """The function `module:name` or `module:Class.name`, with `module` below `runtimes`."""
+    """A function or class below `runtimes`, named as `module:name` or `module:OBJECT.name`."""
 
     def __init__(self, reference: str) -> None:
         self.reference = reference
 
     @cached_property
-    def function(self) -> Callable[..., Any]:
+    def target(self) -> Any:
         module, _, name = self.reference.partition(":")
-        found: Any = importlib.import_module(f"budgetlint.runtimes.{module}")
-        function: Callable[..., Any] = reduce(getattr, name.split("."), found)
-        return function
+        found = importlib.import_module(f"budgetlint.runtimes.{module}")
+        return reduce(getattr, name.split("."), found)
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        return self.function(*arguments, **options)
+        return self.target(*arguments, **options)

@@ -1,19 +1,22 @@
-"""A runtime's declaration: its types of file, flags, scopes and abilities."""
+"""A runtime's declaration: its types of file, its flags and scopes, and its optional parts."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from budgetlint.core.file_type import FileType
+from budgetlint.core.lazy import Lazy
 from budgetlint.core.savings import Savings
 from budgetlint.core.workspace import Workspace
 
 if TYPE_CHECKING:
     from budgetlint.core.budget import Budget
+    from budgetlint.core.contract import Contract
+    from budgetlint.core.handshake import Handshake
+    from budgetlint.core.serving import ServedAgent
 
 Ability = Literal["contract", "handshake", "serving", "transcripts"]
-"""The name of a module in the runtime's folder. The module of that name in `core` says what
-it must define."""
+"""The name of one of `Runtime`'s optional functions."""
 
 
 class Flag(NamedTuple):
@@ -36,7 +39,14 @@ class Runtime(NamedTuple):
     scopes: Sequence[str] = ()
     """What `--scope` takes: the files that `budget config set` can change."""
     flags: Sequence[Flag] = ()
-    abilities: Sequence[Ability] = ()
+    handshake: "Callable[[Budget], Handshake] | None" = None
+    """Return the text that a session loads at its start."""
+    transcripts: Lazy | None = None
+    """The subclass of `Transcript` that reads its recorded sessions."""
+    contract: "Callable[[Budget], Contract] | None" = None
+    """Return the form that a sub-agent's reply must have."""
+    serving: "Callable[[Budget], ServedAgent] | None" = None
+    """Return what an agent adds to an MCP server behind `budget serve`."""
     commands: Sequence[str] = ()
     """The modules in its `commands/` folder. `core/command.py` describes them."""
     savings: Savings = Savings()
@@ -46,7 +56,7 @@ class Runtime(NamedTuple):
     shared_markers: Sequence[str] = ()
     """The same, for files that several runtimes read, such as AGENTS.md."""
     shell_variable: str | None = None
-    """A variable that the runtime sets for its commands. `budget run` then fits its limits."""
+    """A variable that the runtime sets for its commands. `budget run` then keeps to its limits."""
     agent_in_uri: str | None = None
     """A pattern that finds the agent's name, as group 1, in the URI of a saved output."""
     has_agent: Callable[[str, Path, Workspace], bool] | None = None

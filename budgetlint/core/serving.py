@@ -1,7 +1,4 @@
-"""What an agent adds to the MCP server that `budget serve` stands in front of.
-
-A runtime with the ability `serving` defines `served_agent(budget) -> ServedAgent` in serving.py.
-"""
+"""What an agent adds to the MCP server that `budget serve` stands in front of."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

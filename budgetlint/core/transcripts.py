@@ -1,7 +1,7 @@
 """What a runtime recorded of its sessions, for `budget replay` and `budget history`.
 
-A runtime with the ability `transcripts` defines `TRANSCRIPT`, a subclass of `Transcript`, in its
-module or package `transcripts`. It reads one session at a time, and knows nothing of the others.
+`Runtime.transcripts` names a subclass of `Transcript`. It reads one session at a time, and knows
+nothing of the others.
 """
 
 import json

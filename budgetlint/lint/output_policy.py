@@ -44,7 +44,7 @@ def _check_budget(
     budget: Budget, document: Document, policy: Mapping[str, Any]
 ) -> Iterator[Finding]:
     source = document.source
-    has_sessions = "handshake" in runtimes()[budget.runtime].abilities
+    has_sessions = runtimes()[budget.runtime].handshake is not None
     for excess in _excesses(budget, budget.output_caps(), policy):
         span = excess.cap.setting.span
         if span and span.source.path == source.path:  # else the file that sets it reports it

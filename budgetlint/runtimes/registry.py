@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import UsageError
@@ -45,20 +45,22 @@ def runtimes() -> dict[str, Runtime]:
 
 
 def runtimes_with(ability: Ability) -> list[str]:
-    return [name for name, runtime in runtimes().items() if ability in runtime.abilities]
+    return [name for name, runtime in runtimes().items() if getattr(runtime, ability)]
 
 
-def ability_of(runtime: str, ability: Ability) -> ModuleType:
-    """The module that has the ability. Raises UsageError where the runtime lacks it."""
+def ability_of(runtime: str, ability: Ability) -> Any:
+    """Return one of a runtime's optional functions. Raises UsageError if it has none."""
     if runtime not in (able := runtimes_with(ability)):
         title = runtimes()[runtime].title
         raise UsageError(f"there is no {ability} for {title}. Give --runtime {listing(able)}")
-    return part_of(runtime, ability)
+    if ability == "serving":
+        return part_of(runtime, ability)
+    return getattr(runtimes()[runtime], ability)
 
 
 @cache
 def transcript_formats() -> "list[type[Transcript]]":
-    return [part_of(name, "transcripts").TRANSCRIPT for name in runtimes_with("transcripts")]
+    return [each.transcripts.target for each in runtimes().values() if each.transcripts]
 
 
 def transcript_format_of(lines: Iterable[bytes]) -> "type[Transcript] | None":
@@ -88,7 +90,7 @@ def runtimes_starting_in(folder: Path, workspace: Workspace) -> list[str]:
 
 
 def handshake_of(budget: "Budget") -> "Handshake":
-    handshake: Handshake = ability_of(budget.runtime, "handshake").handshake_of(budget)
+    handshake: Handshake = ability_of(budget.runtime, "handshake")(budget)
     return handshake
 
 

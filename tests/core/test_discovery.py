@@ -8,7 +8,7 @@ from budgetlint.core.lazy import Lazy
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.walk import walk
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.registry import discovery, kinds
+from budgetlint.runtimes.registry import discovery, kinds, runtimes
 from tests.support import write
 
 
@@ -42,6 +42,8 @@ def test_a_file_without_a_clue_is_never_decoded(project, monkeypatch):
 
 
 def test_every_function_that_a_row_names_exists():
-    named = [part for row in kinds() for part in (*row, *row.editor) if isinstance(part, Lazy)]
+    rows = [*kinds(), *runtimes().values()]
+    rows += [*(kind.editor for kind in kinds()), *(each.savings for each in runtimes().values())]
+    named = [part for row in rows for part in row if isinstance(part, Lazy)]
     assert named
-    assert all(callable(part.function) for part in named)
+    assert all(callable(part.target) for part in named)

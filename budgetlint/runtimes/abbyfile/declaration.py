@@ -73,7 +73,6 @@ OVERRIDES = FileType(
     ),
     checks_policy=True,
 )
-FILE_TYPES = (AGENT, MANIFEST, OVERRIDES)
 
 
 if TYPE_CHECKING:
@@ -87,10 +86,12 @@ def _source_budget(text: str, folder: Path, workspace: Workspace) -> "Budget | N
 
 RUNTIME = Runtime(
     "Abbyfile",
-    FILE_TYPES,
+    [AGENT, MANIFEST, OVERRIDES],
     flags=[Flag("overrides", "use this in place of Abbyfile's config.yaml", "FILE")],
     commands=["contract", "init", "memory", "subagent"],
-    abilities=["contract", "handshake", "serving"],
+    handshake=Lazy("abbyfile.handshake:handshake_of"),
+    contract=Lazy("abbyfile.contract:contract_of"),
+    serving=Lazy("abbyfile.serving:served_agent"),
     savings=Savings(output=Lazy("abbyfile.suggestion:suggest")),
     source_budget=_source_budget,
     markers=["Abbyfile"],

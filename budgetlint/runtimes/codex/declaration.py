@@ -54,8 +54,6 @@ INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
     budget=Lazy("codex.budget:SPEC.of_instructions"),
 )
 SKILL = SKILL_TYPE._replace(below=(".codex/skills", ".agents/skills"))
-FILE_TYPES = (CONFIG, INSTRUCTIONS, SKILL)
-
 
 _SAVINGS = Savings(
     # The user's file comes first, since a project's file needs trust.
@@ -74,10 +72,11 @@ _SAVINGS = Savings(
 
 RUNTIME = Runtime(
     "Codex",
-    FILE_TYPES,
+    [CONFIG, INSTRUCTIONS, SKILL],
     scopes=["project", "user", "profile"],
     flags=[Flag("profile", "the profile that Codex is started with", "NAME")],
-    abilities=["handshake", "transcripts"],
+    handshake=Lazy("codex.handshake:handshake_of"),
+    transcripts=Lazy("codex.transcripts:TRANSCRIPT"),
     savings=_SAVINGS,
     markers=[".codex"],
     shared_markers=SHARED_MARKERS,

@@ -46,8 +46,6 @@ INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
     patterns=(places.INSTRUCTIONS,), budget=Lazy("gemini.budget:SPEC.of_instructions")
 )
 SKILL = SKILL_TYPE._replace(below=(".gemini/skills",))
-FILE_TYPES = (SETTINGS, AGENT, INSTRUCTIONS, SKILL)
-
 
 _SAVINGS = Savings(
     # The user's file comes first, since a project's file needs trust.
@@ -63,9 +61,10 @@ _SAVINGS = Savings(
 
 RUNTIME = Runtime(
     "Gemini CLI",
-    FILE_TYPES,
+    [SETTINGS, AGENT, INSTRUCTIONS, SKILL],
     scopes=["user", "project"],
-    abilities=["handshake", "transcripts"],
+    handshake=Lazy("gemini.handshake:handshake_of"),
+    transcripts=Lazy("gemini.transcripts:TRANSCRIPT"),
     savings=_SAVINGS,
     markers=[places.FOLDER, places.INSTRUCTIONS],
     shell_variable="GEMINI_CLI",

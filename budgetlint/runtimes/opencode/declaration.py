@@ -45,8 +45,6 @@ INSTRUCTIONS = INSTRUCTIONS_TYPE._replace(
     budget=Lazy("opencode.budget:SPEC.of_instructions"),
 )
 SKILL = SKILL_TYPE._replace(below=(".opencode/skill", ".opencode/skills"))
-FILE_TYPES = (CONFIG, AGENT, PLUGIN, INSTRUCTIONS, SKILL)
-
 
 _SAVINGS = Savings(
     files={"project": "opencode.json", "user": "~/.config/opencode/opencode.json"},
@@ -61,9 +59,10 @@ _SAVINGS = Savings(
 
 RUNTIME = Runtime(
     "OpenCode",
-    FILE_TYPES,
+    [CONFIG, AGENT, PLUGIN, INSTRUCTIONS, SKILL],
     scopes=["user", "project"],
-    abilities=["handshake", "transcripts"],
+    handshake=Lazy("opencode.handshake:handshake_of"),
+    transcripts=Lazy("opencode.transcripts:TRANSCRIPT"),
     savings=_SAVINGS,
     markers=MARKERS,
     shared_markers=SHARED_MARKERS,

@@ -90,7 +90,7 @@ def _emitted_contract(args: argparse.Namespace) -> Contract | None:
 
 
 def _agent_contract(budget: Budget) -> Contract:
-    contract: Contract = ability_of(budget.runtime, "contract").contract_of(budget)
+    contract: Contract = ability_of(budget.runtime, "contract")(budget)
     if not budget.name:
         tell("warning", "there is no agent here, so no field is required. Name one with -a")
     return contract
