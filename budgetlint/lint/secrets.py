@@ -34,7 +34,7 @@ _YAML_TOKEN = re.compile(
 )
 _YAML_KEY = re.compile(r"""[ \t]*+(?:- ++)?["']?(?P<name>[\w.-]++)["']?:(?!\S)[ \t]*+""")
 _YAML_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)?")
-_PASSED_TO_PROGRAMS = ("env", "environment", "headers", "args")
+_PASSED_TO_PROGRAMS = ("env", "environment", "headers", "args", "options", "mcpServers")
 _RANDOM_WORD = re.compile(r"(?<![^\W_])(?=[^\W_]*?\d[a-z]|[^\W_]*?[a-z]\d)[^\W_]{10,}+", re.I)
 _HARMLESS = re.compile(
     r"(?:true|false|null|None|True|False|-?Infinity|NaN|undefined|[-+]?[\d_.]+|[|>][-+]?"
@@ -63,8 +63,10 @@ def masked_text(source: Source, kind: FileType | None) -> str:
     elif suffix in (".json", ".jsonc", ".toml") or syntaxes & {"json", "toml"} or is_unknown:
         text = _JSON_OR_TOML_TOKEN.sub(ours.mask_foreign, text)
     else:
+        if suffix in (".yaml", ".yml"):  # around our blocks stand another program's settings
+            text = _YAML_TOKEN.sub(_mask, text)
         for block in documents:
-            masked = "".join(_masked_yaml(text[block.start : block.end], documents))
+            masked = "".join(_masked_yaml(source.text[block.start : block.end], documents))
             text = text[: block.start] + masked + text[block.end :]
     # Each mask is found in the original text, since one can hide the other's clue.
     known = mask_secrets(source.text)

@@ -70,6 +70,21 @@ def test_plain_words_in_another_tools_block_are_masked_and_its_keys_stay(project
     assert "env: {LOGIN: *********}\n-max_turns: 5\n+maxTurns: 5\n" in output_of("--diff")[1]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (SUBAGENT, FRONTMATTER("mcpServers:\n  db:\n    command: connect swordfish")),
+        (".opencode/agents/a.md", "---\nstepss: 3\noptions: {login: swordfish}\n---\n"),
+        ("a.yaml", "agent_config:\n  tool_offload: {enabld: true}\ndatabase: me/swordfish\n"),
+    ],
+)
+def test_a_patch_masks_the_settings_of_other_programs(name, text, project, output_of):
+    write(project, {name: text})
+    output = output_of("--diff", "--unsafe-fixes")[1]
+    assert "Would fix 1 finding" in output
+    assert "swordfish" not in output
+
+
 def test_a_word_that_json_lacks_is_named(project, output_of):
     write(project, {CLAUDE: '{"bashOutputMaxChars": Infinity}'})
     assert "JSON has no `Infinity`" in output_of()[1]
