@@ -194,7 +194,7 @@ class Relay:
                 self._tool_of_task[task] = str(params.get("name"))
                 if len(self._tool_of_task) > _TASKS_REMEMBERED:
                     del self._tool_of_task[next(iter(self._tool_of_task))]
-                return False
+                return self._shape_outcome(response, str(params.get("name")))
             case "tools/call", _:
                 return self._shape_outcome(response, str(params.get("name")))
             case "tasks/get", {"result": dict(task)}:

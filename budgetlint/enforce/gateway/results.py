@@ -19,9 +19,9 @@ _FOR_ALL: _Group = ((), False)
 
 
 def shape_tool_result(result: Json, allowance: Allowance) -> bool:
-    content = result.get("content", [])
+    content = result.get("content") or []
     if not isinstance(content, list):
-        return False
+        content = [content]
     groups: dict[_Group, list[str]] = defaultdict(list)
     for block in filter(_texts, content):
         groups[_group_of(block)] += _texts(block)
@@ -103,9 +103,11 @@ def _texts(block: object) -> list[str]:
             return [text]
         case {"type": "resource", "resource": {"text": str()} as resource}:
             return _resource_texts(resource)
-        case {"type": "resource_link"}:
-            return [_compact(block)]
-    return []
+        case {"type": "image" | "audio" | "resource"} | None:
+            return []
+        case str():
+            return [block]
+    return [_compact(block)]  # a link, or a block that we do not know
 
 
 def _resource_texts(resource: Any) -> list[str]:
@@ -123,12 +125,12 @@ def _is_text_for_model(resource: object) -> bool:
     return not str(resource.get("uri")).startswith("ui://")
 
 
-def _group_of(block: Json) -> _Group:
+def _group_of(block: object) -> _Group:
     audience: tuple[str, ...] = ()
     match block:
         case {"annotations": {"audience": list(roles)}}:
             audience = tuple(role for role in _ROLES if role in roles)
-    return audience, block["type"] == "resource_link"
+    return audience, isinstance(block, dict) and block.get("type") == "resource_link"
 
 
 def _with_merged(content: list[Any], merged: dict[_Group, str]) -> list[Any]:
@@ -143,8 +145,9 @@ def _with_merged(content: list[Any], merged: dict[_Group, str]) -> list[Any]:
     return [*blocks, *(_text_block({}, text) for text in unplaced.values())]
 
 
-def _text_block(replaced: Json, text: str) -> Json:
-    kept: Json = {key: replaced[key] for key in ("annotations", "_meta") if key in replaced}
+def _text_block(replaced: object, text: str) -> Json:
+    old = replaced if isinstance(replaced, dict) else {}
+    kept = {key: old[key] for key in ("annotations", "_meta") if key in old}
     return {"type": "text", "text": text, **kept}
 
 

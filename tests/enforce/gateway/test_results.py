@@ -64,6 +64,22 @@ def test_oversized_data_that_the_text_lacks_is_saved_with_it(texts):
     assert json.loads(saved.removeprefix("".join(texts))) == {"rows": ROWS}
 
 
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"content": [text(LONG)], "taskId": "the server's own field"},
+        {"content": None, "structuredContent": {"lines": LONG.split()}},
+        {"content": [{"type": "table", "rows": LONG.split()}]},
+        {"content": [LONG]},
+        {"content": LONG},
+    ],
+)
+def test_a_result_of_an_unusual_form_is_cut_too(result):
+    shaped, saved = call(result)
+    assert len(json.dumps(shaped)) < 1200
+    assert saved.count("line") >= 500
+
+
 def test_small_data_of_its_own_stays_beside_shortened_text():
     shaped, saved = call({"content": [text(LONG)], "structuredContent": {"exit_code": 2}})
     assert (shaped["structuredContent"], saved) == ({"exit_code": 2}, LONG)
