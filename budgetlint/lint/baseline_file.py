@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +75,7 @@ def write_baseline(
     renewed = {entry._replace(amount=0) for entry in new if entry.is_project}
 
     def rewritten(old: Source | None) -> str:
-        before = _existing(old)
+        before = _existing(old, is_whole=is_whole)
         kept = [each for each in before.entries if each._replace(amount=0) not in renewed]
         # One line for each, sorted, so that git's diffs and merges stay small.
         lines = sorted(_line(entry, path.parent) for entry in (*filter(keeps, kept), *new))
@@ -89,14 +89,15 @@ def write_baseline(
     change_file(path, rewritten)
 
 
-def _existing(old: Source | None) -> Baseline:
+def _existing(old: Source | None, *, is_whole: bool) -> Baseline:
+    """One that is damaged, as by a merge conflict, can be replaced only as a whole."""
     if old and old.text.strip():
         if _FORMAT not in old.text:
             name = display_path(old.path)
             raise UsageError(
                 f"{name} exists and is not a baseline. Delete it, or name another file"
             )
-        with suppress(UsageError):  # such as after a merge conflict
+        with suppress(UsageError) if is_whole else nullcontext():
             return _parse(old)
     return Baseline([])
 

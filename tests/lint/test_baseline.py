@@ -179,6 +179,15 @@ def test_a_baseline_that_cannot_be_read_is_an_error_even_with_no_findings(text, 
     assert "cannot read the baseline b.json" in result.stderr
 
 
+def test_a_damaged_baseline_is_written_again_only_for_the_whole_project(project):
+    record({"a.md": OLD, "b.md": OLD})
+    damaged = "<<<<<<< ours\n" + (project / "b.json").read_text()
+    write(project, {"b.json": damaged})
+    assert run("budgetlint", "--write-baseline", "b.json", "a.md").returncode == 2
+    assert (project / "b.json").read_text() == damaged
+    assert "recorded 4 findings" in record({}).stdout
+
+
 def test_another_file_is_never_overwritten(project):
     write(project, {"a.md": OLD})
     assert run("budgetlint", "--write-baseline", "a.md").returncode == 2
