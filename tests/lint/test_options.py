@@ -132,6 +132,14 @@ def test_a_faulty_extend_is_an_error_with_its_place(other, message, project):
         faults({"budgetlint.toml": 'extend = "b.toml"', "b.toml": other, "pyproject.toml": ""})
 
 
+def test_options_in_both_files_of_a_folder_are_an_error_unless_one_extends_the_other(project):
+    files = {"pyproject.toml": '[tool.budgetlint.severity]\nzero-ignored = "error"\n', "a.md": ZERO}
+    with pytest.raises(budgetlint.BudgetError, match=r"pyproject\.toml is not read"):
+        faults({**files, "budgetlint.toml": ""})
+    ((*_, severity),) = faults({"budgetlint.toml": 'extend = "pyproject.toml"'})
+    assert severity == "error"
+
+
 def test_extra_tools_are_known(project):
     files = {"a.md": agent("context_budget:\n  per_tool:\n    github_search: {head_lines: 5}\n")}
     assert faults(files) == [("a.md", 9, "unknown-tool", "error")]
@@ -193,6 +201,7 @@ def test_nothing_in_an_excluded_place_can_fail_the_run(project):
         ("pyproject.toml", "[tool.budgetlint]\n[policy]\n", "Write `[tool.budgetlint.policy]`"),
         ("pyproject.toml", "[project]\r[tool.budgetlint.policy]\r", "Save it with LF"),
         (".budgetlint.toml", "[policy]\n", "Rename it to `budgetlint.toml`"),
+        ("budgetlint.toml.txt", "[policy]\n", "Rename it to `budgetlint.toml`"),
     ],
 )
 def test_a_policy_that_would_not_apply_is_an_error(name, header, remedy, project):

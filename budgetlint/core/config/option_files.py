@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 OPTION_FILES = ("budgetlint.toml", "pyproject.toml")
 _TABLE = ("tool", "budgetlint")
-_MISNAMED_FILES = (".budgetlint.toml", "budget-lint.toml", "budget_lint.toml")
+_MISNAMED_FILES = (
+    *(".budgetlint.toml", "budget-lint.toml", "budget_lint.toml", "Budgetlint.toml"),
+    *("budgetlint.toml.txt", "budgetlint.yaml", "budgetlint.yml"),
+)
 # A table's header or a key that may be ours. A pyproject.toml without one is not parsed.
 _MAY_BE_OURS = re.compile(
     r"""(?:^|\r)[\ufeff\[\w."' \t-]{0,80}?"""
@@ -32,12 +35,26 @@ LOOKED_FOR = (*OPTION_FILES, *_MISNAMED_FILES)
 
 def option_documents_in(workspace: Workspace, folder: Path) -> "list[Document] | None":
     """This folder's own options, then each file that they extend. Raises UsageError."""
-    for path in workspace.files_named(folder, LOOKED_FOR):
+    paths = workspace.files_named(folder, LOOKED_FOR)
+    for path in paths:
         if path.name in _MISNAMED_FILES:
             raise UsageError(f"{display_path(path)} is not read. Rename it to `budgetlint.toml`")
         if own := _options_of(workspace.read(path)):
-            return _with_extended(own, workspace)
+            documents = _with_extended(own, workspace)
+            if folder / "pyproject.toml" in paths:
+                _refuse_unread(folder / "pyproject.toml", documents, workspace)
+            return documents
     return None
+
+
+def _refuse_unread(path: Path, documents: "Sequence[Document]", workspace: Workspace) -> None:
+    """Raise UsageError if a pyproject.toml has options, and the budgetlint.toml beside it wins."""
+    read = (workspace.real_path(document.source.path) for document in documents)
+    if workspace.real_path(path) not in read and _options_of(workspace.read(path)):
+        raise UsageError(
+            f"`[tool.budgetlint]` in {display_path(path)} is not read, because budgetlint.toml is "
+            'beside it. Move the options there, or add `extend = "pyproject.toml"` to it'
+        )
 
 
 def merged_options(documents: "Sequence[Document]") -> dict[str, Any]:
