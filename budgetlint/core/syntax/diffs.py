@@ -15,9 +15,11 @@ def unified_diff(
     old: str, new: str, path: str, context: int = 3, passes: Sequence[Sequence[Edit]] = ()
 ) -> str:
     """A patch. `passes` are the edits that made `new`, and replace difflib's slow search."""
+    if old == new:
+        return ""
     before, after = _LINE.findall(old), _LINE.findall(new)
     matcher = _KnownEdits(before, after, passes) if passes else SequenceMatcher(None, before, after)
-    lines = [f"--- a/{path}\n", f"+++ b/{path}\n"] if old != new else []
+    lines = [f"--- a/{path}\n", f"+++ b/{path}\n"]
     for hunk in matcher.get_grouped_opcodes(context):
         first, last = hunk[0], hunk[-1]
         lines.append(f"@@ -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@\n")
