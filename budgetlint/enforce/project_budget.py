@@ -139,8 +139,15 @@ def _within_both(one: OutputLimits, other: OutputLimits) -> OutputLimits:
 
 
 def _with_caps(selection: Selection, workspace: Workspace) -> Iterator[Budget]:
-    """Yield the budgets whose project files limit output. Broken ones are skipped."""
+    """Yield the budgets whose project files limit output. Broken ones are skipped.
+
+    The agent may have changed into a subfolder since its session started, so parents count too.
+    """
+    start = absolute(selection.folder)
     for candidate in runtimes_in_use(selection, workspace):
         with suppress(BudgetError, OSError):
-            if open_budget(candidate, workspace.without_user_config).output_caps():
-                yield open_budget(candidate, workspace).raise_if_invalid()
+            for folder in workspace.repository_folders(start) or [start]:
+                there = candidate._replace(folder=folder)
+                if open_budget(there, workspace.without_user_config).output_caps():
+                    yield open_budget(there, workspace).raise_if_invalid()
+                    break

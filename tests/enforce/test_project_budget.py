@@ -30,9 +30,10 @@ def chosen():
 def test_the_only_budget_applies_also_from_a_subfolder(project, monkeypatch):
     write(project, SETTINGS | {".git/HEAD": "", "src/a.c": ""})
     assert 1500 < size() <= 2000
+    assert budgetlint.shape(LOG).text == LOG  # without the hook, Claude Code ignores the limit
     monkeypatch.chdir(project / "src")
     assert chosen() == ("claude-code", "")
-    assert len(budgetlint.shape(LOG).data) < len(LOG)
+    assert 1500 < size() <= 2000
 
 
 def test_the_result_fits_all_of_several_budgets_unless_there_is_an_agent(project):
