@@ -9,7 +9,7 @@ from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document, Slot
 from budgetlint.core.config.layers import Layer, Setting
 from budgetlint.core.config.schema import Field, load_schema
-from budgetlint.core.config.values import example, shown
+from budgetlint.core.config.values import example, has_thousands_dot, shown
 from budgetlint.core.findings import Effect, Finding
 from budgetlint.core.syntax.json_syntax import JSON
 from budgetlint.core.syntax.source import BOM, Source, Span
@@ -165,6 +165,8 @@ class SettingsFile(ConfigFile):
     def _variable_findings(self, slot: Slot) -> Iterator[Finding]:
         field, node, span = slot.field, slot.entry.value, self.document.value_span(slot)
         text = values.variable_text(plain_data(node))
+        if has_thousands_dot(field, text) and values.read_variable(field, text) == float(text):
+            return  # `ambiguous-number` reports it, as in every runtime
         if problem := text and not self._ignores(field) and values.variable_problem(field, text):
             meant = values.meant_value(slot.name, field, text)
             is_guess = text.startswith("0.")  # a fraction where a percentage belongs
