@@ -10,7 +10,7 @@ import pytest
 
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.files import change_file
-from tests.support import agent, git, run, write
+from tests.support import ROOT, agent, git, run, write
 
 SIZE_AS_TEXT = "context_budget:\n  max_output_bytes: 64KB\n"
 WRITERS = {
@@ -109,9 +109,8 @@ def test_a_killed_change_leaves_whole_text_and_no_copy_for_git(project, new):
 
 
 def test_a_fifo_is_not_replaced(project):
-    write(project, {"t.jsonl": ""})
     os.mkfifo("out.html")
-    result = run("budget", "replay", "t.jsonl", "--html", "out.html")
+    result = run("budget", "replay", str(ROOT / "examples/transcripts"), "--html", "out.html")
     assert result.returncode == 2
     assert "out.html: Not a regular file" in result.stderr
     assert Path("out.html").is_fifo()

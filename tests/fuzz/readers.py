@@ -4,6 +4,7 @@ import io
 import json
 from pathlib import Path
 
+from budgetlint.cli.handshake_report import StartReport
 from budgetlint.core.budget import Selection
 from budgetlint.core.config import units
 from budgetlint.core.config.editing import remove_value, set_value
@@ -16,7 +17,7 @@ from budgetlint.enforce.hooks import answer
 from budgetlint.enforce.replay.measure import replay
 from budgetlint.enforce.replay.meter import Plan
 from budgetlint.enforce.replay.sources import Source as SessionSource
-from budgetlint.lint.baseline import read_baseline, write_baseline
+from budgetlint.lint.baseline_file import read_baseline, write_baseline
 from budgetlint.lint.file_checker import Request
 from budgetlint.lint.runner import check_source
 from budgetlint.runtimes.abbyfile.files.overrides import Overrides
@@ -64,7 +65,7 @@ def on_disk(name, kind, runtime, agent=None):
             budget.show(setting)
         budget.output_caps()
         if runtime in runtimes_with("handshake"):
-            handshake_of(budget).lines()
+            StartReport(handshake_of(budget), runtime, None, lists_all=True).lines()
         for tool in map(budget.tool_name, ["Bash", "mcp__a__b"]):
             budget.output_limits(tool)
             budget.shaper(tool).shape(Output(LOG))
@@ -81,7 +82,7 @@ def baselines(data):
     path = Path("baseline.json").absolute()
     path.write_bytes(data)
     entries = read_baseline(path, Workspace()).entries
-    write_baseline(path, entries, keeps=lambda entry: False)
+    write_baseline(path, entries, keeps=lambda entry: False, is_whole=True)
     assert len(read_baseline(path, Workspace()).entries) == len(entries)
 
 
@@ -222,7 +223,7 @@ READERS = {
     "opencode": (on_disk("opencode.jsonc", "opencode-config", "opencode"), [OPENCODE]),
     "opencode-agent": (
         on_disk(".opencode/agents/a.md", "opencode-agent", "opencode"),
-        ["---\ndescription: a: b\nsteps: 3\npermission: {task: deny}\n---\nWork.\n"],
+        ["---\ndescription: a: b\nsteps: 3\npermission:\n  task: deny\n---\nWork.\n"],
     ),
     "options": (options, [OPTIONS]),
     "baseline": (baselines, [BASELINE]),

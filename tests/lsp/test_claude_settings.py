@@ -54,7 +54,7 @@ def test_tells_of_all_three_layers(editor, project):
     write(editor.home, {SHARED: limits('"bash": {"maxBytes": 100}')})
     local = editor.open(LOCAL, limits('"BASH": {"maxBytes": 2048}'))
     file = editor.open(SHARED, limits('\n"Bash": {"max‸Bytes": 4000}'))
-    assert "`2048` (2 KB, an estimated 512 tokens) from local" in file.hover()
+    assert "`2048` (2 KB, an estimated 911 tokens) from local" in file.hover()
     assert "from user, `~/.claude/settings.json:3`" in file.hover()
     assert file.hints() == {'"Bash": {"maxBytes": 4000': "→ 2048 (local)"}
     assert file.definitions() == [(local.uri, 3)]

@@ -76,7 +76,7 @@ def test_helps_before_the_file_is_recognisable_as_an_agent(editor):
 
 def test_a_key_comes_with_its_meaning_and_default(editor):
     item = editor.open("a.md", agent("context_budget:\n  ‸\n")).completions()["max_output_bytes"]
-    assert "Default: `262144` (256 KB, an estimated 65,536 tokens)" in item.documentation.value
+    assert "Default: `262144` (256 KB)" in item.documentation.value
 
 
 @pytest.mark.parametrize(

@@ -28,9 +28,9 @@ def test_every_case_gives_the_findings_of_the_command_line(start_editor, project
             f["rule"],
             f["severity"],
             f["line"],
-            f["column"],
+            None if f["rule"] == "text-cut" else f["column"],
             f["end_line"],
-            f["end_column"],
+            None if f["rule"] == "text-cut" else f["end_column"],
         )
         for f in json.loads(run("budgetlint", "--format", "json", "--verbose").stdout)
     )
@@ -39,7 +39,9 @@ def test_every_case_gives_the_findings_of_the_command_line(start_editor, project
         file = editor.open(name, text.removeprefix("\ufeff"))
         for each in file.diagnostics:
             start, end = each.range.start, each.range.end
-            place = (n + 1 for n in (start.line, start.character, end.line, end.character))
+            place = [n + 1 for n in (start.line, start.character, end.line, end.character)]
+            if each.code == "text-cut":  # the editor marks the lost text, and not its key
+                place[1] = place[3] = None
             found.append((name, each.message, each.code, SEVERITIES[each.severity], *place))
         file.close()
     assert sorted(found) == expected

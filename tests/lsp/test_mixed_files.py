@@ -59,7 +59,7 @@ def test_the_outline_has_only_our_keys(editor):
         (".gemini/settings.json", '{"to‸ols": {"sandbox": true}}'),
         ("opencode.json", '{"prov‸ider": {"p": {"name": "x"}}}'),
         (".claude/agents/a.md", "---\nname: a\ndescription: d\nmo‸del: sonnet\n---\n"),
-        (".opencode/agents/a.md", "---\ndescription: d\nmo‸del: a/b\n---\n"),
+        (".opencode/agents/a.md", "---\ndescription: d\nno‸te: a/b\n---\n"),
         ("agents/a.md", "---\nna‸me: a\ndescription: d\n---\n"),
     ],
 )

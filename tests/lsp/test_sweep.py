@@ -156,15 +156,19 @@ def test_every_schema_is_swept():
     assert set(schema_names()) == PLACES.keys() | PARTS_OF_OTHERS | NOT_SERVED
 
 
-@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*/")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "example",
+    sorted(path for path in ROOT.glob("examples/*/") if path.name != "transcripts"),
+    ids=lambda path: path.name,
+)
 def test_the_example_projects(editor, project, example):
     files = {
         str(path.relative_to(example)): path.read_bytes()
         for path in example.rglob("*")
-        if path.is_file() and path.suffix not in (".jsonl", ".pyc")
+        if path.is_file() and path.suffix != ".pyc"
     }
     write(project, files)
-    assert sum(sweep(editor, name) for name in files) or not files
+    assert sum(sweep(editor, name) for name in files)
 
 
 def test_a_sub_agent_whose_limits_the_hook_enforces(editor, project):

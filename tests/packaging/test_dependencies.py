@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 # Modules that a declared package brings, and is used through.
 BROUGHT = {"_ruamel_yaml", "botocore", "lsprotocol", "mypy_boto3_s3"}
+BROUGHT |= {"compression", "typing_extensions"}  # by Python 3.14, and by the type checker
 
 
 def project_name(requirement):

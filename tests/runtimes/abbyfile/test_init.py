@@ -100,7 +100,7 @@ def test_a_star_means_every_tool_and_memory_gets_a_warning(project):
 def test_commands_point_from_a_sub_agent_to_what_they_need(project):
     write(project, {ORIGINAL: "---\nname: debugger\ndescription: Finds causes\n---\nWork.\n"})
     assert "`budget init`" in run("budget", "config", "get", "-a", ORIGINAL).stderr
-    assert "Use -a for an agent" in run("budget", "config", "set", "head_lines", "3").stderr
+    assert "Use -a to name an agent" in run("budget", "config", "set", "head_lines", "3").stderr
     run("budget", "init", ORIGINAL)
     (project / ORIGINAL).unlink()
     assert "only after `budget hook install`" in run("budget", "subagent").stderr

@@ -83,7 +83,8 @@ def test_the_policy_judges_written_caps():
     found = lint(
         {AGENT: subagent(LIMITS), "budgetlint.toml": "[policy]\nmax-output-bytes = 5000\n"}
     )
-    assert [each.line for each in found if each.rule == "over-policy"] == [9]
+    over = [(each.path, each.line) for each in found if each.rule == "over-policy"]
+    assert over == [(AGENT, 9), *[(".claude/settings.json", 1)] * 3]  # the session's defaults
 
 
 def test_diff_sees_a_raised_cap(project):
