@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self
 
 from budgetlint.core.config import editing
-from budgetlint.core.config.config_file import ConfigFile
+from budgetlint.core.config.config_file import ConfigFile, written_in
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.layers import (
     Layer,
@@ -204,11 +204,11 @@ class Budget(Generic[State]):
                 keys, field, value = self._parse(*split_assignment(assignment))
                 setting = Setting(value, "command_line", field)
                 self.command_line[dotted(keys)] = spec.as_read(setting)
-        self.refusals, self.dropped, self.warnings, self._error = spec.faults(self)
+        self.refusals, self.dropped, self.warnings = spec.faults(self)
 
     def raise_if_invalid(self) -> Self:
         if self.refusals:
-            raise BudgetError(self._error or str(self.refusals[0]))
+            raise BudgetError(str(self.refusals[0]))
         return self
 
     def check(self, file: ConfigFile) -> Iterable[Finding]:
@@ -268,6 +268,14 @@ class Budget(Generic[State]):
             computed = {name: path for name, path in computed.items() if name not in file.layer}
             computed |= dict.fromkeys(file.computed_names(), file.path)
         return {name: path for name, path in computed.items() if name not in self.command_line}
+
+    def written(self, *keys: str) -> list[Any]:
+        """Return each file's value at these keys, the weakest first. The schema may lack them."""
+        return written_in(self.files, *keys)
+
+    def last_written(self, *keys: str, default: object = None) -> Any:
+        """Return the value of the strongest file that has these keys."""
+        return [default, *self.written(*keys)][-1]
 
     def source_of(self, setting: Setting) -> str:
         """Return the word that `config get` prints in brackets."""

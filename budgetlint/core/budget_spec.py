@@ -14,9 +14,13 @@ from budgetlint.core.config.schema import Field
 from budgetlint.core.config.values import parse_argument
 from budgetlint.core.findings import Finding
 from budgetlint.core.output.tokens import FOUR_BYTES, TokenEstimator
+from budgetlint.core.rules import INPUT_TOO_LARGE, NOT_UTF8
 from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.syntax.tree import KeyPath
 from budgetlint.core.workspace import Workspace, absolute
+
+_NOT_READ = (NOT_UTF8.name, INPUT_TOO_LARGE.name)
+"""After these faults, no value in the file is known."""
 
 
 class Place(NamedTuple):
@@ -68,8 +72,19 @@ class Faults(NamedTuple):
     """It ignores a whole file. The settings are those that remain."""
     warnings: Sequence[Finding] = ()
     """It skips or misreads single values."""
-    error: str | None = None
-    """A better message than the first refusal's, where the user chose the wrong file."""
+
+    @classmethod
+    def by_effect(cls, findings: Iterable[Finding]) -> "Faults":
+        """Sort findings by their effects, which come from the schema's `x-effects`."""
+        refusals, dropped, warnings = list[Finding](), list[Finding](), list[Finding]()
+        for finding in findings:
+            if finding.stops_runtime or (not finding.effect and finding.rule in _NOT_READ):
+                refusals.append(finding)
+            elif finding.effect and finding.effect.drops_file:
+                dropped.append(finding)
+            else:
+                warnings.append(finding)
+        return cls(refusals, dropped, warnings)
 
 
 class Tools(NamedTuple):
@@ -121,12 +136,8 @@ class Editing(NamedTuple):
     """Whether only the user may read a new file. Such a file is deleted when it becomes empty."""
 
 
-def drop_unreadable_files(budget: Budget) -> Faults:
-    """The faults of a runtime that ignores a file which does not parse, and always starts."""
-    return Faults(
-        dropped=[file.findings[0] for file in budget.files if not file.is_readable],
-        warnings=[fault for file in budget.files if file.is_readable for fault in file.findings],
-    )
+def _faults_in_files(budget: Budget) -> Faults:
+    return Faults.by_effect(finding for file in budget.files for finding in file.findings)
 
 
 class BudgetSpec(NamedTuple):
@@ -149,7 +160,8 @@ class BudgetSpec(NamedTuple):
     """Turn `budget.stacked` into the values in effect: clamps and dependent defaults."""
     settings: Callable[[Budget, str | None], Layer] = lambda budget, tool: budget.resolved
     """Select from `budget.resolved` the values for one tool or, with None, those to list."""
-    faults: Callable[[Budget], Faults] = drop_unreadable_files
+    faults: Callable[[Budget], Faults] = _faults_in_files
+    """Replace it where a fault's effect depends on the other files."""
     check: Callable[[Budget, Any], Iterable[Finding]] = lambda budget, file: ()
     """Run the runtime's rules on one of `budget.files`: valid values that do not work as meant."""
     unenforced: Callable[[Budget], Iterable[Finding]] = lambda budget: ()
@@ -184,8 +196,13 @@ def read_places(
     workspace: Workspace,
     read: Callable[[Source, str], ConfigFile],
 ) -> list[Any]:
-    """Read the files that exist. `source` replaces its own file, or else goes above them all."""
-    by_path = {place.path: place for place in places}
+    """Read the files that exist, each at its first place.
+
+    `source` replaces its own file, or else goes above them all.
+    """
+    by_path: dict[Path, Place] = {}
+    for place in places:
+        by_path.setdefault(place.path, place)
     if source:
         by_path.setdefault(source.path, Place("file", source.path))
     files = []
@@ -196,9 +213,19 @@ def read_places(
     return files
 
 
-def paths_by_scope(places: Sequence[Place]) -> dict[str, list[Path]]:
-    """`Loaded.editable` for the usual rule: the strongest file that exists, or else the weakest."""
-    paths: dict[str, list[Path]] = {}
+def load_places(
+    folder: Path,
+    places: Sequence[Place],
+    selection: Selection,
+    workspace: Workspace,
+    read: Callable[[Source, str], ConfigFile],
+) -> Loaded:
+    """Load a session that starts in `folder`, from its places, the weakest first.
+
+    `read` gets a file's text and scope. `set` changes the strongest file of a scope that exists,
+    or else makes the weakest.
+    """
+    editable: dict[str, list[Path]] = {}
     for place in reversed(places):
-        paths.setdefault(place.scope, []).append(place.path)
-    return paths
+        editable.setdefault(place.scope, []).append(place.path)
+    return Loaded(folder, read_places(places, selection.source, workspace, read), editable=editable)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from budgetlint.core.findings import Finding
+from budgetlint.core.lazy import Lazy
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 
@@ -47,6 +48,12 @@ class EditorHelp(NamedTuple):
     """Whether a text that is not yet recognised is becoming a file of this type."""
     region_at: Callable[[Source, int], Region | None] | None = None
     """The block around an offset, where the start and end of `documents` do not tell."""
+
+
+def one_document(reader: str) -> "Callable[[Source], list[Document]]":
+    """Return `FileType.documents` for a `ConfigFile`, whose class is named as for `Lazy`."""
+    read = Lazy(reader)
+    return lambda source: [read(source).document]
 
 
 class FileType(NamedTuple):

@@ -20,7 +20,7 @@ class ConfigFile:
     def __init__(self, document: Document, scope: str = "file") -> None:
         self.document = document
         self.as_read = document
-        """The document after the runtime has replaced placeholders or bad bytes."""
+        """The document after the runtime has replaced its placeholders."""
         self.path = document.source.path
         self.scope = scope
         self.ignored_because = ""
@@ -59,8 +59,13 @@ class ConfigFile:
         return is_valid and all(isinstance(step, str) for step in path)
 
     def computed_names(self) -> Iterable[str]:
-        """Return the settings whose values are known only when the runtime runs."""
-        return ()
+        """Yield the settings whose values are known only when the runtime runs."""
+        schema = self.as_read.schema
+        for path in sorted(self.as_read.computed, key=dotted):
+            if (field := schema.at(*path)) and field.is_setting:
+                yield dotted(schema.main_path(path))
+            else:
+                yield from (name for name in schema.leaves if name.startswith(f"{dotted(path)}."))
 
     def stray_keys(self) -> list[KeyPath]:
         """Return the unknown keys in blocks that hold only our settings."""
@@ -76,3 +81,11 @@ class ConfigFile:
         return [
             reword(each, slot) if (slot := at.get(each.span.start)) else each for each in findings
         ]
+
+
+def written_in(files: Iterable[ConfigFile], *keys: str) -> list[Any]:
+    """Return the value at these keys in each file that has one and is not ignored."""
+    values: list[Any] = [file.data for file in files if not file.ignored_because]
+    for key in keys:
+        values = [each.get(key) for each in values if isinstance(each, dict)]
+    return [each for each in values if each is not None]

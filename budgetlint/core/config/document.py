@@ -12,6 +12,7 @@ from budgetlint.core.syntax.editor import Editor
 from budgetlint.core.syntax.interface import Syntax
 from budgetlint.core.syntax.source import MAX_BYTES, Source, Span
 from budgetlint.core.syntax.tree import (
+    COMPUTED,
     MISMATCH,
     UNSET,
     Entry,
@@ -201,7 +202,9 @@ class Document:
         return ("an item of " if isinstance(slot.path[-1], int) else "") + quote(slot.name)
 
     def _parse(self) -> Node | None:
-        if fault := unreadable(self.source):
+        source = self.source
+        reads_on = self.syntax.replaces_bad_bytes and source.undecodable_at and not source.too_large
+        if not reads_on and (fault := unreadable(source)):
             self._read_faults.append(fault)
             return None
         try:
@@ -222,6 +225,9 @@ class Document:
         node, value = entry.value, MISMATCH
         if isinstance(node, Scalar):
             value = self.syntax.convert(node, field.types)
+            if value is COMPUTED:
+                self.computed.add(path)
+                value = UNSET
         elif isinstance(node, Mapping):
             if not field.types or "object" in field.types:
                 value = self._decode_mapping(path, node, field)

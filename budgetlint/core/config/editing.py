@@ -32,6 +32,10 @@ def set_value(document: Document, path: KeyPath, value: object) -> Document:
             f"{document.span(holder)}: {quote(trail[-1].name)} is a list, but must be a mapping "
             "of keys to values. Correct it, or reset it first"
         )
+    slot = document.get(*known) if rest and isinstance(holder, Scalar) else None
+    if slot and slot.field.types and slot.value is not None:  # a valid short form of the block
+        reason = f"{quote(slot.name)} is a single value and not a mapping, so it would be lost"
+        raise _cannot_edit(document, path, reason)
     try:
         edits = editor.insert(trail, known, rest, value) if rest else editor.replace(trail, value)
     except Refused as reason:

@@ -27,6 +27,8 @@ class Syntax(NamedTuple):
     typing_class: type[TypingHelp]
     convert: Callable[[Scalar, tuple[str, ...]], object] = convert_strictly
     """A scalar's value, given the types that the schema lists for it."""
+    replaces_bad_bytes: bool = False
+    """Whether the runtime reads on past a byte that is not UTF-8. None of them reads UTF-16."""
 
     def editor(self, source: Source, start: int, end: int, root: Node) -> Editor:
         comments = list(self.comments(source.text, start, end, root))

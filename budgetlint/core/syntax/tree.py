@@ -124,6 +124,8 @@ class TooLarge(ReadError):
 
 UNSET = object()
 """The result of converting a scalar that counts as not written."""
+COMPUTED = object()
+"""The result of converting a scalar whose value is known only when the runtime runs."""
 MISMATCH = object()
 """The result of converting a scalar of the wrong type."""
 

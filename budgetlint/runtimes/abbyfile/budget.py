@@ -15,7 +15,8 @@ from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.config.units import format_go_duration, parse_go_duration
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.output.tokens import CLAUDE
-from budgetlint.core.syntax.source import Source, relative_path
+from budgetlint.core.rules import NO_EFFECT
+from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.syntax.tree import KeyPath
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
@@ -178,14 +179,14 @@ def _faults(budget: AbbyfileBudget) -> Faults:
 
     if not (refused := refusals(agent)):
         return Faults((), dropped, [*misreadings(agent), *warnings])
-    text, error = agent.source.text, None
+    text = agent.source.text
     if not entry and marked_version(text) is not None:
-        place = relative_path(agent.source.path)
-        error = f"{place} is a generated sub-agent. Use -a to name the agent's source file"
+        problem, remedy = "this is a generated sub-agent", "Use -a to name the agent's source file"
+        refused = [NO_EFFECT.at(Span(agent.source, 0, 0), problem, remedy)]
     elif not entry and agent.documents and not looks_like_agent(text):
-        remedy = "If it is a plain sub-agent, convert it with `budget init`"
-        error = f"{str(refused[0]).removesuffix('.')}. {remedy}"
-    return Faults(refused, dropped, warnings, error)
+        remedy = "Correct it or, if this is a plain sub-agent, convert it with `budget init`"
+        refused[0] = refused[0]._replace(remedy=remedy)
+    return Faults(refused, dropped, warnings)
 
 
 def _settings(budget: AbbyfileBudget, tool: str | None) -> Layer:

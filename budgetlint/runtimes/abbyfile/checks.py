@@ -32,10 +32,6 @@ def agent_documents(source: Source) -> list[Document]:
     return Agent.as_meant(source).documents
 
 
-def overrides_documents(source: Source) -> list[Document]:
-    return [Overrides(source).document]
-
-
 def check_agent(source: Source, context: Context) -> Iterator[Finding]:
     agent = Agent.as_meant(source)
     yield from layout.check_layout(agent)

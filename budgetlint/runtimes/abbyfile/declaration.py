@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from budgetlint.core.file_type import OPENING_DASHES, EditorHelp, FileType
+from budgetlint.core.file_type import OPENING_DASHES, EditorHelp, FileType, one_document
 from budgetlint.core.lazy import Lazy
 from budgetlint.core.runtime import Flag, Runtime
 from budgetlint.core.savings import Savings
@@ -51,14 +51,14 @@ AGENT = FileType(
 MANIFEST = FileType(
     "manifest",
     patterns=MANIFEST_NAMES,
-    documents=Lazy("abbyfile.rules.manifest:manifest_documents"),
+    documents=one_document("abbyfile.files.manifest:Manifest"),
     check=Lazy("abbyfile.rules.manifest:check_manifest"),
 )
 OVERRIDES = FileType(
     "overrides",
     patterns=("*.yaml", "*.yml"),
     confirm=_is_overrides,
-    documents=Lazy("abbyfile.checks:overrides_documents"),
+    documents=one_document("abbyfile.files.overrides:Overrides"),
     check=Lazy("abbyfile.checks:check_overrides"),
     budget=Lazy("abbyfile.budget:budget_of_overrides"),
     cross_file_rules=frozenset(

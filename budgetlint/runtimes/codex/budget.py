@@ -11,7 +11,7 @@ from budgetlint.core.budget_spec import (
     Faults,
     Loaded,
     Tools,
-    paths_by_scope,
+    load_places,
 )
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.editing import set_value
@@ -44,7 +44,7 @@ from budgetlint.runtimes.codex.output.shapers import (
     ScriptShaper,
     ShellShaper,
 )
-from budgetlint.runtimes.codex.session import Session, last_value
+from budgetlint.runtimes.codex.session import Session
 from budgetlint.runtimes.codex.tools import SCRIPT, SHELL, SHELL_NAMES, as_offered, is_mcp, is_named
 
 CodexBudget = Budget[Session]
@@ -52,22 +52,20 @@ CodexBudget = Budget[Session]
 
 def _load(selection: Selection, workspace: Workspace, *, trusted: bool = False) -> Loaded:
     session = Session(selection, workspace, trusted=trusted)
-    layers = []
-    for file in session.files:
-        if not file.ignored_because:
-            layers.append(dict(file.layer))
-            if file.scope == "project":  # Codex finds these files by the markers
-                layers[-1].pop(MARKERS, None)
-    editable = paths_by_scope(list(session.places()))
-    return Loaded(
-        session.folder,
-        session.files,
-        layers,
-        session,
+    loaded = load_places(session.folder, list(session.places()), selection, workspace, session.read)
+    scopes = (each for each in ("profile", "project") if each in loaded.editable)
+    return loaded._replace(
+        layers=[_layer_of(file) for file in loaded.files if not file.ignored_because],
+        state=session,
         notes=list(session.notes()),
-        editable=editable,
-        default_scope=next((each for each in ("profile", "project") if each in editable), "user"),
+        default_scope=next(scopes, "user"),
     )
+
+
+def _layer_of(file: CodexFile) -> Layer:
+    """Return a file's values. A project's markers do not count: Codex finds the file by them."""
+    skipped = MARKERS if file.scope == "project" else None
+    return {name: setting for name, setting in file.layer.items() if name != skipped}
 
 
 def _catalog(budget: CodexBudget) -> Sequence[Model]:
@@ -85,8 +83,8 @@ def model_of(budget: CodexBudget) -> Model:
 
 def uses_script(budget: CodexBudget, tool: str) -> bool:
     """Whether the model reaches this tool only from a script."""
-    is_forced = last_value(budget.files, "features", "code_mode_only") is True
-    listed = last_value(budget.files, "features", "code_mode", "direct_only_tool_namespaces")
+    is_forced = budget.last_written("features", "code_mode_only") is True
+    listed = budget.last_written("features", "code_mode", "direct_only_tool_namespaces")
     direct = tuple(f"{name}__" for name in listed) if isinstance(listed, list) else ()
     code_mode = is_forced or model_of(budget).code_mode
     return tool == SCRIPT or (code_mode and not as_offered(tool).startswith(direct))
@@ -95,6 +93,10 @@ def uses_script(budget: CodexBudget, tool: str) -> bool:
 def _limited_tools(budget: CodexBudget) -> dict[str, str]:
     """The tools that have a limit of their own, by the name of that field."""
     return {name: tool for name in budget.stacked if (tool := budget.tool_of(name))}
+
+
+def _limits_without_effect(budget: CodexBudget) -> list[str]:
+    return [name for name, tool in _limited_tools(budget).items() if uses_script(budget, tool)]
 
 
 def _limit_field(budget: CodexBudget, tool: str) -> str:
@@ -108,9 +110,8 @@ def _adjust(budget: CodexBudget) -> Layer:
     if settings[OUTPUT_LIMIT].value > CALL_LIMIT.amount:
         note = f"the shell and scripts stop at {CALL_LIMIT.amount}"
         settings[OUTPUT_LIMIT] = settings[OUTPUT_LIMIT]._replace(note=note)
-    for name, tool in _limited_tools(budget).items():
-        if uses_script(budget, tool):
-            settings[name] = settings[name]._replace(note="no effect in code mode")
+    for name in _limits_without_effect(budget):
+        settings[name] = settings[name]._replace(note="no effect in code mode")
     return settings
 
 
@@ -177,8 +178,7 @@ def _faults(budget: CodexBudget) -> Faults:
             found += faults.server_faults(file, file.entries(SERVERS), files)
         found += faults.profile_faults(file, budget.state.profile)
         found += faults.trust_faults(file)
-    warnings = [fault for fault in found if not faults.stops_codex(fault)]
-    return Faults([fault for fault in found if faults.stops_codex(fault)], warnings=warnings)
+    return Faults.by_effect(found)
 
 
 def _is_outside(catalog: Setting) -> bool:
@@ -192,7 +192,7 @@ def _check(budget: CodexBudget, file: CodexFile) -> Iterator[Finding]:
     yield from rules.idle_findings(file, stacked)
     if _catalog(budget):
         model = budget.resolved["model"]
-        yield from rules.code_mode_findings(file, lambda tool: uses_script(budget, tool), model)
+        yield from rules.code_mode_findings(file, _limits_without_effect(budget), model)
         yield from rules.clamp_findings(file, model_of(budget), stacked)
     if FALLBACKS in file.layer and file.scope == "project":
         yield from rules.fallback_findings(file, project_instructions(budget), stacked)
@@ -219,7 +219,7 @@ def lint_config(source: Source, workspace: Workspace) -> Iterator[Finding]:
 
 def _write(budget: CodexBudget, document: Document, keys: KeyPath, value: object) -> Document:
     """The user's file is read in every project, so a project's server does not count for it."""
-    files = budget.state.files
+    files = budget.loaded.files
     if document.source.path.parent == budget.state.home:
         files = [file for file in files if file.scope != "project"]
     if keys[0] == SERVERS and not faults.has_transport(server := str(keys[1]), files):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from budgetlint.core.config.document import Document
 from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding
 from budgetlint.core.instructions import near_marker
@@ -10,12 +9,7 @@ from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.codex import places
 from budgetlint.runtimes.codex.budget import SPEC, CodexBudget, lint_config, project_instructions
-from budgetlint.runtimes.codex.config_file import CodexFile
 from budgetlint.runtimes.codex.rules import cut_findings, role_findings
-
-
-def config_documents(source: Source) -> list[Document]:
-    return [CodexFile(source).document]
 
 
 def check_config(source: Source, context: Context) -> Iterable[Finding]:

@@ -26,7 +26,6 @@ COMPACTION = "model_auto_compact_token_limit"
 COMPACTION_SCOPE = "model_auto_compact_token_limit_scope"
 SKILLS = "skills.max_context_tokens"
 THREADS = "agents.max_concurrent_threads_per_session"
-THREADS_ALIAS = "agents.max_threads"
 SERVERS = "mcp_servers"
 
 REFUSES = SCHEMA.effects["invalid"]

@@ -2,7 +2,7 @@
 
 import re
 
-from budgetlint.core.file_type import FileType
+from budgetlint.core.file_type import FileType, one_document
 from budgetlint.core.instructions import INSTRUCTIONS_TYPE, SHARED_MARKERS, SKILL_TYPE, near_marker
 from budgetlint.core.lazy import Lazy
 from budgetlint.core.runtime import Flag, Runtime
@@ -42,7 +42,7 @@ CONFIG = FileType(
     "codex-config",
     patterns=("*.toml",),
     confirm=_is_config,
-    documents=Lazy("codex.checks:config_documents"),
+    documents=one_document("codex.config_file:CodexFile"),
     check=Lazy("codex.checks:check_config"),
     budget=Lazy("codex.checks:budget_of_config"),
     cross_file_rules=frozenset({"clamped-value", "no-effect", "missing-key"}),

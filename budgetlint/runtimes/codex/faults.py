@@ -1,4 +1,4 @@
-"""Faults that take more than one config file to judge, and which faults stop Codex."""
+"""Faults that take more than one config file to judge."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
@@ -12,10 +12,6 @@ from budgetlint.runtimes.codex.config_file import CATALOG, REFUSES, SERVERS, Cod
 from budgetlint.runtimes.codex.places import PROFILE_SUFFIX
 
 _REPLACED = Effect("a later layer replaces it", conjunction="but")
-
-
-def stops_codex(fault: Finding) -> bool:
-    return fault.rule in rules.UNREADABLE or fault.stops_runtime
 
 
 def faults_after_merging(

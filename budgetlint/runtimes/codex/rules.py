@@ -1,6 +1,6 @@
 """Values that Codex accepts, and that do not do what they say."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from budgetlint.core import rules
 from budgetlint.core.config.config_file import ConfigFile
@@ -20,8 +20,6 @@ from budgetlint.runtimes.codex.config_file import (
     OUTPUT_LIMIT,
     SILENT,
     SKILLS,
-    THREADS,
-    THREADS_ALIAS,
     WINDOW,
     CodexFile,
 )
@@ -29,7 +27,6 @@ from budgetlint.runtimes.codex.instructions import Instructions, is_file_name
 from budgetlint.runtimes.codex.models import MOST_SKILL_TOKENS, UNKNOWN, Model, limits_under
 from budgetlint.runtimes.codex.output.shapers import CALL_LIMIT
 from budgetlint.runtimes.codex.places import INSTRUCTIONS
-from budgetlint.runtimes.codex.tools import tool_at
 
 _DROPS_ROLE = Effect("Codex drops the role with a warning")
 _AT_ZERO = {
@@ -80,16 +77,9 @@ def clamp_findings(file: ConfigFile, model: Model, stacked: Layer) -> Iterator[F
             yield rules.CLAMPED_VALUE.at(span, message, f"Write {most} or less")
 
 
-def code_mode_findings(
-    file: ConfigFile, uses_script: Callable[[str], bool], model: Setting
-) -> Iterator[Finding]:
-    for path in file.document.slots:
-        if (
-            (tool := tool_at(path))
-            and (limit := file.layer.get(dotted(path)))
-            and limit.span
-            and uses_script(tool)
-        ):
+def code_mode_findings(file: ConfigFile, names: Sequence[str], model: Setting) -> Iterator[Finding]:
+    for name in names:
+        if (limit := file.layer.get(name)) and limit.span:
             yield rules.NO_EFFECT.at(
                 limit.span,
                 f"`output_token_limit` has no effect, since {quote(model.value)} calls tools "
@@ -119,9 +109,10 @@ def idle_findings(file: ConfigFile, stacked: Layer) -> Iterator[Finding]:
         yield rules.NO_EFFECT.at(
             document.value_span(markers), message, "Move it to `~/.codex/config.toml`"
         )
-    if _valid(file, THREADS) and (alias := _valid(file, THREADS_ALIAS)):
-        message = f"{quote(THREADS)} is set as well, so Codex ignores this with a warning"
-        yield rules.NO_EFFECT.at(document.key_span(alias), message, "Keep one")
+    for main, paths in document.spellings.items():
+        for alias in [path for path in paths if file.is_read(path)][1:]:
+            message = f"{quote(dotted(main))} is set as well, so Codex ignores this with a warning"
+            yield rules.NO_EFFECT.at(document.key_span(document.slots[alias]), message, "Keep one")
 
 
 def role_findings(source: Source) -> Iterator[Finding]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from budgetlint.core.budget import Selection
 from budgetlint.core.budget_spec import Place, read_places
+from budgetlint.core.config.config_file import written_in
 from budgetlint.core.config.layers import Setting, defaults, stack
 from budgetlint.core.errors import UsageError
 from budgetlint.core.syntax.source import Source
@@ -16,12 +16,6 @@ from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.codex import places
 from budgetlint.runtimes.codex.config_file import MARKERS, REFUSES, SCHEMA, CodexFile
 from budgetlint.runtimes.codex.models import BUNDLED, Model, parse_catalog
-
-
-def last_value(files: Sequence[CodexFile], *path: str) -> Any:
-    """Return the winning value of a key, which need not be in the schema, or None."""
-    values = (file.value(*path) for file in reversed(files))
-    return next((value for value in values if value is not None), None)
 
 
 class Session:
@@ -44,21 +38,16 @@ class Session:
             raise UsageError("--scope profile needs --profile NAME")
         self._catalogs: dict[Path, Sequence[Model]] = {}
 
-    @cached_property
-    def files(self) -> list[CodexFile]:
-        """The config files, the weakest first, including the ignored ones."""
-        own = {file.path: file for file in self._own_files}
-
-        def read(source: Source, scope: str) -> CodexFile:
-            return own.get(source.path) or CodexFile(source, scope)
-
-        return read_places(self.places(), self._source, self.workspace, read)
+    def read(self, source: Source, scope: str) -> CodexFile:
+        """Parse a config file, unless that was done to find the project's root and trust."""
+        parsed = (file for file in self._own_files if file.path == source.path)
+        return next(parsed, None) or CodexFile(source, scope)
 
     def notes(self) -> Iterator[str]:
         is_chosen = self.workspace.environ.get("CODEX_HOME")
         if self.home and is_chosen and not places.exists(self.home, self.workspace):
             yield f"CODEX_HOME does not name a folder, so {REFUSES.text}"
-        if self.profile and "profile" not in {file.scope for file in self.files}:
+        if self.profile and "profile" not in {file.scope for file in self._own_files}:
             name = self.profile + places.PROFILE_SUFFIX
             yield f"there is no {name} in Codex's home, and Codex does not say so"
 
@@ -85,19 +74,16 @@ class Session:
     @cached_property
     def _own_files(self) -> list[CodexFile]:
         """The system's, user's and profile's files. Only these set the project's root and trust."""
-        files = []
-        for scope, path, _ in self._own_places():
-            is_given = self._source and self._source.path == path
-            if source := self._source if is_given else self.workspace.read_if_present(path):
-                files.append(CodexFile(source, scope))
-        return files
+        own, source = list(self._own_places()), self._source
+        is_own = source and any(place.path == source.path for place in own)
+        return read_places(own, source if is_own else None, self.workspace, CodexFile)
 
     def _trust(self, *folders: Path) -> str | None:
         """Return the trust level of the first folder that has one, or else of the repository."""
         repository = places.repository_of(self.folder, self.workspace)
         names = (str(self.workspace.real_path(each)) for each in (*folders, repository) if each)
-        levels = (last_value(self._own_files, "projects", name, "trust_level") for name in names)
-        return next(filter(None, levels), None)
+        levels = (written_in(self._own_files, "projects", name, "trust_level") for name in names)
+        return next((each[-1] for each in levels if each), None)
 
     def _distrust(self, folder: Path, root: Path) -> str:
         level = "trusted" if self._trusts_all else self._trust(folder, root)

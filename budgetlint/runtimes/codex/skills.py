@@ -3,10 +3,12 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from budgetlint.core import rules
+from budgetlint.core.config.config_file import written_in
 from budgetlint.core.findings import Finding
 from budgetlint.core.handshake import LoadedText, start_problem
 from budgetlint.core.output.tokens import estimate_tokens
@@ -15,7 +17,6 @@ from budgetlint.core.wording import count
 from budgetlint.runtimes.codex import places
 from budgetlint.runtimes.codex.budget import CodexBudget
 from budgetlint.runtimes.codex.config_file import MARKERS, SKILLS, WINDOW
-from budgetlint.runtimes.codex.session import last_value
 
 OMITS_DESCRIPTIONS = "features.omit_skill_descriptions"
 _MOST_DEPTH, _LONGEST_NAME, _LONGEST_DESCRIPTION = 6, 64, 1024
@@ -43,7 +44,7 @@ class SkillListing:
         self.loaded: list[LoadedText] = []
         self.problems: list[Finding] = []
         self._budget = budget
-        if last_value(budget.files, "skills", "include_instructions") is not False:
+        if budget.last_written("skills", "include_instructions") is not False:
             self._list(self._entries())
 
     def _entries(self) -> list[_Entry]:
@@ -58,7 +59,7 @@ class SkillListing:
         faults = [(skill, _fault_of(skill)) for skill in skills]
         self.problems += check_dropped(((skill, why) for skill, why in faults if why), "Codex")
         listed = [skill for skill, why in faults if not why and self._is_listed(skill)]
-        has_built_in = last_value(budget.files, "skills", "bundled", "enabled") is not False
+        has_built_in = budget.last_written("skills", "bundled", "enabled") is not False
         used = {skill.folder for skill in listed}
         roots: list[Path | None] = [each for each in (*own, *personal) if each in used]
         roots += [None] if has_built_in else []
@@ -72,8 +73,7 @@ class SkillListing:
 
     def _is_listed(self, skill: SkillFile) -> bool:
         path, workspace = skill.source.path, self._budget.workspace
-        switches = (_switches(file.data) for file in self._budget.files if file.scope != "project")
-        enabled = dict(switch for each in switches for switch in each)
+        enabled = dict(_switches(self._budget))
         if not (enabled.get(_name_of(skill), True) and enabled.get(str(path), True)):
             return False
         policy = path.parent / "agents/openai.yaml"
@@ -167,10 +167,10 @@ def _check_descriptions(skills: list[SkillFile]) -> Iterator[Finding]:
             )
 
 
-def _switches(data: dict[str, object]) -> Iterator[tuple[object, object]]:
+def _switches(budget: CodexBudget) -> Iterator[tuple[object, object]]:
     """Yield the name or path, and the `enabled`, of each `[[skills.config]]`."""
-    skills = data.get("skills")
-    listed = skills.get("config") if isinstance(skills, dict) else None
-    for entry in listed if isinstance(listed, list) else ():
+    files = (file for file in budget.files if file.scope != "project")
+    lists = (each for each in written_in(files, "skills", "config") if isinstance(each, list))
+    for entry in chain.from_iterable(lists):
         if isinstance(entry, dict):
             yield str(entry.get("name") or entry.get("path")), entry.get("enabled", True)

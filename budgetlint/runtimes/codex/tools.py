@@ -2,8 +2,6 @@
 
 import re
 
-from budgetlint.core.syntax.tree import KeyPath
-
 SHELL = "exec_command"
 SCRIPT = "exec"
 SHELL_NAMES = ("Bash", "bash", "shell", "shell_command", SHELL)
@@ -21,11 +19,3 @@ def as_offered(name: str) -> str:
 def is_named(configured: str, typed: str) -> bool:
     """Whether a typed name means this configured tool, in the server's or the model's spelling."""
     return typed in (configured, as_offered(configured))
-
-
-def tool_at(path: KeyPath) -> str | None:
-    """The tool that a key of the config is for."""
-    match path:
-        case ("mcp_servers", server, "tools", tool, "output_token_limit"):
-            return f"mcp__{server}__{tool}"
-    return None

@@ -15,7 +15,7 @@ from budgetlint.core.syntax.tree import Mapping, Sequence
 from budgetlint.core.syntax.yaml_syntax import YAML
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.gemini.places import AGENTS, FOLDER
+from budgetlint.runtimes.gemini.places import AGENTS, FOLDER, TOOL_NAMES
 
 SCHEMA = load_schema("gemini_agent")
 
@@ -28,19 +28,6 @@ _BUILT_IN: list[str] = SCHEMA.properties["tools"].items.schema["x-suggestions"]
 _OTHER_TOOL = re.compile(
     r"\*|discovered_tool_.*|mcp_\*|mcp_[a-zA-Z0-9.:-]+_(?:\*|(?!_+\Z)[\w.:-]+)", re.A
 )
-_FROM_CLAUDE_CODE = {
-    "Bash": "run_shell_command",
-    "Read": "read_file",
-    "Write": "write_file",
-    "Edit": "replace",
-    "MultiEdit": "replace",
-    "Grep": "grep_search",
-    "Glob": "glob",
-    "LS": "list_directory",
-    "WebFetch": "web_fetch",
-    "WebSearch": "google_web_search",
-    "TodoWrite": "write_todos",
-}
 
 
 def agent_documents(source: Source) -> list[Document]:
@@ -112,4 +99,4 @@ def _tool_meant(name: str) -> str | None:
     if mcp := re.fullmatch(r"mcp__([^_]+)(?:__(.+))?", name):
         own = f"mcp_{mcp[1]}_{mcp[2] or '*'}"
         return own if _OTHER_TOOL.fullmatch(own) else None
-    return _FROM_CLAUDE_CODE.get(name) or intended(name, _BUILT_IN)
+    return TOOL_NAMES.get(name) or intended(name, _BUILT_IN)

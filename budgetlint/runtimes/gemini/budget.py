@@ -1,28 +1,17 @@
 """Gemini CLI's budget: how its settings merge, and what they do to a tool's output."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from budgetlint.core.budget import Budget, Selection, ToolOutput
-from budgetlint.core.budget_spec import (
-    BudgetSpec,
-    Editing,
-    Faults,
-    Loaded,
-    Tools,
-    paths_by_scope,
-    read_places,
-)
-from budgetlint.core.config.document import Document
-from budgetlint.core.config.editing import set_value
+from budgetlint.core.budget_spec import BudgetSpec, Editing, Faults, Loaded, Tools, load_places
 from budgetlint.core.config.layers import Layer, Setting
-from budgetlint.core.errors import BudgetError
-from budgetlint.core.syntax.tree import KeyPath
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.gemini import rules
 from budgetlint.runtimes.gemini.javascript import is_truthy
-from budgetlint.runtimes.gemini.places import FOLDER
+from budgetlint.runtimes.gemini.places import FOLDER, TOOL_NAMES
 from budgetlint.runtimes.gemini.session import UNTRUSTED, Session
 from budgetlint.runtimes.gemini.settings_file import COMPRESSION, SCHEMA, THRESHOLD, SettingsFile
 
@@ -38,23 +27,15 @@ _WINDOW_CHARACTERS = 4 * 1024**2
 
 def _load(selection: Selection, workspace: Workspace) -> Loaded:
     session = Session(selection.start_folder(FOLDER), workspace)
-    places, variable = list(session.places()), session.variable
-    files = read_places(
-        places,
-        selection.source,
-        workspace,
-        lambda text, scope: SettingsFile(
-            text, scope, None if workspace.repository_only else variable
-        ),
-    )
-    layers = list(_layers([file for file in files if not file.ignored_because]))
-    return Loaded(session.folder, files, layers, session, editable=paths_by_scope(places))
+    read = partial(SettingsFile, variable=None if workspace.repository_only else session.variable)
+    loaded = load_places(session.folder, session.places, selection, workspace, read)
+    return loaded._replace(layers=list(_layers(loaded.files)), state=session)
 
 
 def _layers(files: Sequence[SettingsFile]) -> Iterator[Layer]:
     """A block that is not a mapping resets what the weaker files have set in it."""
     written: Layer = {}
-    for file in files:
+    for file in (each for each in files if not each.ignored_because):
         blocks, note = file.replaced_blocks(), f"the {file.scope} file's block is not a mapping"
         yield {
             name: Setting(setting.field.default, "default", setting.field, note=note)
@@ -65,11 +46,11 @@ def _layers(files: Sequence[SettingsFile]) -> Iterator[Layer]:
 
 
 def _faults(budget: GeminiBudget) -> Faults:
-    """A file that does not parse stops Gemini CLI, even in a folder that is not trusted."""
-    parsed = [file for file in budget.loaded.files if file.ignored_because in ("", UNTRUSTED)]
-    refusals = [*budget.state.trust[1], *(fault for file in parsed for fault in file.refusals)]
-    faults = (fault for file in budget.files for fault in file.findings)
-    return Faults(refusals, warnings=[fault for fault in faults if fault not in refusals])
+    """Sort the faults. A file that does not parse stops Gemini CLI, trusted or not."""
+    untrusted = (file for file in budget.ignored_files if file.ignored_because == UNTRUSTED)
+    refusals = Faults.by_effect(fault for file in untrusted for fault in file.findings).refusals
+    own = (fault for file in budget.files for fault in file.findings)
+    return Faults.by_effect([*budget.state.trust[1], *refusals, *own])
 
 
 def _adjust(budget: GeminiBudget) -> Layer:
@@ -101,12 +82,12 @@ def _shaper(budget: GeminiBudget, tool: str) -> "GeminiShaper":
     kind = {SHELL: ShellShaper, _READ: ReadShaper}.get(tool, other)
     threshold = budget.resolved[THRESHOLD].value
     is_on = kind in (ShellShaper, McpShaper) and not isinstance(threshold, str) and threshold > 0
-    summaries = budget.state.written("model", "summarizeToolOutput", tool) if tool == SHELL else []
+    summaries = budget.last_written("model", "summarizeToolOutput", tool)
     return kind(
         tool,
         min(threshold, _WINDOW_CHARACTERS) if is_on else None,
         budget.state.temporary_folder,
-        summarises=bool(summaries) and is_truthy(summaries[-1]),
+        summarises=tool == SHELL and is_truthy(summaries),
         has_pipeline=bool(rules.pipeline_switch(budget.resolved)),
     )
 
@@ -120,24 +101,15 @@ def _tool_caveat(budget: GeminiBudget, tool: str) -> str | None:
     )
 
 
-def _write(budget: GeminiBudget, document: Document, keys: KeyPath, value: object) -> Document:
-    named = document.get("model")
-    if keys[0] == "model" and named and isinstance(named.value, str):
-        raise BudgetError(
-            '`model` is set to a name, which would be lost. Write {"name": ...} first'
-        )
-    return set_value(document, keys, value)
-
-
 SPEC = BudgetSpec(
     "gemini",
     SCHEMA,
     _load,
     _output,
-    Editing(lambda budget, source: SettingsFile(source).document, write=_write),
+    Editing(lambda budget, source: SettingsFile(source).document),
     Tools(
         usual=[SHELL],
-        names={"Bash": SHELL, "Read": _READ, "Grep": "grep_search", "Glob": "glob"},
+        names=TOOL_NAMES,
         mcp_name="mcp_{server}_{tool}",
         own_setting=rf"model\.summarizeToolOutput\.(?P<tool>{SHELL})\..+",
         caveat=_tool_caveat,

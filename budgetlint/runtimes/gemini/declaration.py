@@ -1,6 +1,6 @@
 """Gemini CLI's declaration: its types of file, and what it offers the shared commands."""
 
-from budgetlint.core.file_type import OPENING_DASHES, EditorHelp, FileType
+from budgetlint.core.file_type import OPENING_DASHES, EditorHelp, FileType, one_document
 from budgetlint.core.instructions import INSTRUCTIONS_TYPE, SKILL_TYPE
 from budgetlint.core.lazy import Lazy
 from budgetlint.core.runtime import Runtime
@@ -29,7 +29,7 @@ SETTINGS = FileType(
     "gemini-settings",
     patterns=(places.SETTINGS, places.DEFAULTS),
     confirm=_is_settings,
-    documents=Lazy("gemini.checks:settings_documents"),
+    documents=one_document("gemini.settings_file:SettingsFile"),
     check=Lazy("gemini.checks:check_settings"),
     budget=Lazy("gemini.budget:SPEC.of_file"),
 )

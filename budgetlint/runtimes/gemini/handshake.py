@@ -26,11 +26,9 @@ _MOST_HOPS, _MOST_IMPORTS = 5, 10_000
 def handshake_of(budget: GeminiBudget) -> Handshake:
     workspace, user = budget.workspace, user_folder(budget.workspace)
     real = workspace.real_path
-    names = [*_texts(budget, budget.state.written("context", "fileName")[-1:]), INSTRUCTIONS]
-    markers = _texts(
-        budget, budget.state.written("context", "memoryBoundaryMarkers")[-1:] or [".git"]
-    )
-    is_flat = _texts(budget, budget.state.written("context", "importFormat")[-1:]) == ["flat"]
+    names = [*_texts(budget, budget.written("context", "fileName")[-1:]), INSTRUCTIONS]
+    markers = _texts(budget, budget.written("context", "memoryBoundaryMarkers")[-1:] or [".git"])
+    is_flat = _texts(budget, budget.written("context", "importFormat")[-1:]) == ["flat"]
 
     found = [("user instructions", user / name) for name in names] if user else []
     for folder in _project_folders(budget, markers) if budget.state.is_trusted else ():
@@ -83,7 +81,7 @@ def _texts(budget: GeminiBudget, values: Sequence[object]) -> list[str]:
 def _project_folders(budget: GeminiBudget, markers: Sequence[str]) -> Iterator[Path]:
     """Up to the project's root, from the working folder and from each that is included."""
     user = user_folder(budget.workspace)
-    for name in [".", *_texts(budget, budget.state.written("context", "includeDirectories"))]:
+    for name in [".", *_texts(budget, budget.written("context", "includeDirectories"))]:
         if user and Path(name).parts[:1] == ("~",):
             name = str(user.parent) + name[1:]
         start = absolute(budget.folder / name)

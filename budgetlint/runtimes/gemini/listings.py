@@ -41,13 +41,13 @@ def _homes(budget: GeminiBudget) -> list[Path]:
 
 
 def _listed(budget: GeminiBudget, *keys: str) -> list[object]:
-    lists = (each for each in budget.state.written(*keys) if isinstance(each, list))
+    lists = (each for each in budget.written(*keys) if isinstance(each, list))
     return [item for each in lists for item in each]
 
 
 def skill_listing(budget: GeminiBudget) -> tuple[list[LoadedText], list[Finding]]:
     """Return a text for each skill, and findings for those that Gemini CLI drops."""
-    if budget.state.written("skills", "enabled")[-1:] == [False]:
+    if budget.last_written("skills", "enabled") is False:
         return [], []
     folders = [home / name / "skills" for home in _homes(budget) for name in (FOLDER, ".agents")]
     disabled = [str(each).lower() for each in _listed(budget, "skills", "disabled")]
@@ -91,9 +91,7 @@ def agent_listing(budget: GeminiBudget) -> list[LoadedText]:
                 source = workspace.read(folder / file)
                 fields = frontmatter_values(source) or {}
                 name, description = str(fields.get("name")), fields.get("description")
-                is_off = budget.state.written("agents", "overrides", name, "enabled")[-1:] == [
-                    False
-                ]
+                is_off = budget.last_written("agents", "overrides", name, "enabled") is False
                 faults = check_agent(source, Context(workspace, {}))
                 if description and not is_off and not any(each.effect for each in faults):
                     text = f"- {name} -> {description}\n"

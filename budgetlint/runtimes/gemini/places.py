@@ -1,4 +1,4 @@
-"""The names and folders under which Gemini CLI looks for files."""
+"""The names of Gemini CLI's files, folders and tools."""
 
 import sys
 from pathlib import Path
@@ -14,6 +14,20 @@ SYSTEM = Path(
         "win32": r"C:\ProgramData\gemini-cli",
     }.get(sys.platform, "/etc/gemini-cli")
 )
+TOOL_NAMES = {
+    "Bash": "run_shell_command",
+    "Read": "read_file",
+    "Write": "write_file",
+    "Edit": "replace",
+    "MultiEdit": "replace",
+    "Grep": "grep_search",
+    "Glob": "glob",
+    "LS": "list_directory",
+    "WebFetch": "web_fetch",
+    "WebSearch": "google_web_search",
+    "TodoWrite": "write_todos",
+}
+"""Gemini CLI's name for each of Claude Code's tools."""
 
 
 def path_in(variable: str, workspace: Workspace) -> Path | None:

@@ -1,12 +1,13 @@
 """A Gemini CLI session in one folder: where its settings are, its trust, and its variables."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from budgetlint.core.budget_spec import Place
+from budgetlint.core.budget_spec import Faults, Place, read_places
+from budgetlint.core.config.config_file import written_in
 from budgetlint.core.config.schema import Field
 from budgetlint.core.findings import Finding
 from budgetlint.core.workspace import Workspace, absolute
@@ -23,6 +24,7 @@ from budgetlint.runtimes.gemini.places import (
 from budgetlint.runtimes.gemini.settings_file import SCHEMA, SettingsFile, expand
 
 UNTRUSTED = "the folder is not trusted. Trust it in Gemini CLI, with `/permissions trust`"
+_NOT_HERE = "Gemini CLI reads only the settings of the folder in which it starts"
 _TRUST_RULES = Field(
     {
         "type": "object",
@@ -41,21 +43,15 @@ class Session:
     def __init__(self, folder: Path, workspace: Workspace) -> None:
         self.folder, self.workspace = folder, workspace
 
-    def places(self) -> Iterable[Place]:
-        project = self.folder / FOLDER / SETTINGS
-        shared, real = self._shared_places, self.workspace.real_path
-        yield from (place for place in shared if place.scope != "system")
-        if all(real(place.path) != real(project) for place in shared):
-            yield Place("project", project, "" if self.is_trusted else UNTRUSTED)
-        yield from (place for place in shared if place.scope == "system")
-        for above in self.workspace.repository_folders(self.folder)[1:]:
-            path = above / FOLDER / SETTINGS
-            if all(place.path != path for place in shared):
-                yield Place(
-                    "parent",
-                    path,
-                    "Gemini CLI reads only the settings of the folder in which it starts",
-                )
+    @cached_property
+    def places(self) -> list[Place]:
+        """The places of the settings files, the weakest first."""
+        project, real = self.folder / FOLDER / SETTINGS, self.workspace.real_path
+        places = list(self._shared_places)
+        if all(real(place.path) != real(project) for place in places):
+            places.insert(-1, Place("project", project, "" if self.is_trusted else UNTRUSTED))
+        above = self.workspace.repository_folders(self.folder)[1:]
+        return places + [Place("parent", each / FOLDER / SETTINGS, _NOT_HERE) for each in above]
 
     @cached_property
     def _shared_places(self) -> list[Place]:
@@ -73,24 +69,15 @@ class Session:
         user = user_folder(workspace)
         return [weakest, *([Place("user", user / SETTINGS)] if user else []), strongest]
 
-    def written(self, *keys: str, places: Iterable[Place] | None = None) -> list[Any]:
-        """Return each file's value at any keys, also outside the schema, the weakest first."""
-        found = []
-        for place in self.places() if places is None else places:
-            value = None if place.ignored_because else self.data_in(place.path)
-            for key in keys:
-                value = value.get(key) if isinstance(value, dict) else None
-            found += [] if value is None else [value]
-        return found
+    def written(self, *keys: str, places: Sequence[Place] | None = None) -> list[Any]:
+        """Like `Budget.written`, for the values that decide how the files are loaded."""
+        places = self.places if places is None else places
+        return written_in(read_places(places, None, self.workspace, SettingsFile), *keys)
 
     def data_in(self, path: Path) -> Any:
-        """A JSON file's content, or None if it is missing or broken."""
-
-        def parse() -> Any:
-            source = self.workspace.read_if_present(path)
-            return source and SettingsFile(source).data
-
-        return self.workspace.remember((SettingsFile, path), parse)
+        """Return a JSON file's object. It is None or empty if the file is missing or broken."""
+        source = self.workspace.read_if_present(path)
+        return source and SettingsFile(source).data
 
     def _is_on(self, values: Sequence[object], default: bool) -> bool:
         value = values[-1] if values else default
@@ -103,7 +90,7 @@ class Session:
         return self.trust[0]
 
     @cached_property
-    def trust(self) -> tuple[bool, list[Finding]]:
+    def trust(self) -> tuple[bool, Sequence[Finding]]:
         """Whether the folder is trusted, and the fatal faults in `trustedFolders.json`."""
         workspace, user = self.workspace, user_folder(self.workspace)
         forced = workspace.environ.get("GEMINI_CLI_TRUST_WORKSPACE")
@@ -119,7 +106,7 @@ class Session:
         if not path or not (source := workspace.read_if_present(path)):
             return False, []
         file = SettingsFile(source, schema=_TRUST_RULES)
-        if faults := [*file.refusals, *file.document.invalid.values()]:
+        if faults := Faults.by_effect(file.findings).refusals:
             return False, faults
         levels = {absolute(self.folder / name): level for name, level in file.data.items()}
         real, here = workspace.real_path, workspace.real_path(self.folder)

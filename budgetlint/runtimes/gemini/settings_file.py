@@ -15,9 +15,9 @@ from budgetlint.core.findings import Edit, Effect, Finding, Fix
 from budgetlint.core.syntax.json_syntax import JSON_WITH_COMMENTS
 from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.syntax.tree import (
+    COMPUTED,
     MISMATCH,
     UNSET,
-    Mapping,
     Scalar,
     convert_strictly,
     dotted,
@@ -58,10 +58,8 @@ class SettingsFile(ConfigFile):
         schema: Field = SCHEMA,
     ) -> None:
         self._variable = variable
-        syntax = JSON_WITH_COMMENTS._replace(convert=self._convert)
+        syntax = JSON_WITH_COMMENTS._replace(convert=self._convert, replaces_bad_bytes=True)
         super().__init__(Document(source, syntax, schema), scope)
-        if source.undecodable_at:  # Gemini CLI reads on past a bad byte, though not UTF-16
-            self.as_read = Document(Source(source.path, source.text), syntax, schema)
 
     def _convert(self, scalar: Scalar, types: tuple[str, ...]) -> object:
         if isinstance(scalar.value, float) and "number" in types:
@@ -70,52 +68,37 @@ class SettingsFile(ConfigFile):
             return convert_strictly(scalar, types)
         text = expand(scalar.value, self._variable)
         if self._variable is None and _VARIABLE.search(text):
-            return UNSET
+            return COMPUTED
         if "boolean" in types:
             return {"true": True, "false": False}.get(text.lower(), MISMATCH)
         number = to_number(text) if text.strip(WHITESPACE) else None
         return MISMATCH if number is None else number
 
     @cached_property
-    def refusals(self) -> list[Finding]:
-        """Faults for which Gemini CLI does not start."""
-        document = self.as_read
-        found = [] if isinstance(document.root, Mapping) else document.findings[:1]
-        if document.source.has_bom:
-            fix = Fix("Remove the mark", (Edit(0, 1, ""),), is_safe=True)
-            message, effect = "the file starts with a byte order mark", SCHEMA.effect("mistyped")
-            remedy = "Save it as UTF-8 without one"
-            found.append(
-                rules.SYNTAX_ERROR.at(
-                    Span(document.source, 0, 1), message, remedy, fix, effect=effect
-                )
-            )
-        return found
-
-    @cached_property
     def findings(self) -> list[Finding]:
         found = self.reword_mistyped(mixed_file_findings(self.document), self._with_reading)
-        return found + [each for each in self.refusals if each not in found]
+        if (source := self.document.source).has_bom:
+            fix = Fix("Remove the mark", (Edit(0, 1, ""),), is_safe=True)
+            problem = "the file starts with a byte order mark"
+            remedy, effect = "Save it as UTF-8 without one", SCHEMA.effect("mistyped")
+            found += [
+                rules.SYNTAX_ERROR.at(Span(source, 0, 1), problem, remedy, fix, effect=effect)
+            ]
+        return found
 
     @cached_property
     def layer(self) -> Layer:
         layer = {}
-        for path, slot in self.as_read.slots.items():
+        for path, slot in self.document.slots.items():
             if slot.field.is_setting and slot.value is not UNSET:
                 value, note = self._misread(slot) if slot.value is MISMATCH else (slot.value, "")
-                span = self.as_read.value_span(slot)
+                span = self.document.value_span(slot)
                 layer[dotted(path)] = Setting(value, self.scope, slot.field, span, note)
         return layer
 
-    def computed_names(self) -> list[str]:
-        slots = self.document.slots.values()
-        return [
-            dotted(slot.path) for slot in slots if slot.field.is_setting and slot.value is UNSET
-        ]
-
     def replaced_blocks(self) -> tuple[str, ...]:
         """Prefixes of the names that this file resets, since it has no mapping in their place."""
-        blocks = (slot for slot in self.as_read.slots.values() if slot.field.type == "object")
+        blocks = (slot for slot in self.document.slots.values() if slot.field.type == "object")
         return tuple(f"{dotted(slot.path)}." for slot in blocks if not isinstance(slot.value, dict))
 
     def _misread(self, slot: Slot) -> tuple[object, str]:

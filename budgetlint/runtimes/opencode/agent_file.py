@@ -38,7 +38,7 @@ def agent_files_in(folder: Path, workspace: Workspace) -> dict[Path, str]:
 class AgentFile(ConfigFile):
     """An agent in Markdown. OpenCode skips frontmatter that does not parse, and still starts."""
 
-    def __init__(self, source: Source, scope: str, name: str) -> None:
+    def __init__(self, source: Source, scope: str = "file", name: str | None = None) -> None:
         block = _FRONTMATTER.match(source.text)
         start, end = block.span(1) if block else (0, 0)
         root = _parse_frontmatter(source.text, start, end)
@@ -46,7 +46,7 @@ class AgentFile(ConfigFile):
         root = root if isinstance(root, Mapping) else Mapping(start, start, [])
         super().__init__(Document(source, YAML, AGENT_SCHEMA, start, end, root=root), scope)
         own: Any = plain_data(root)
-        self.name = str(own.get("name", name))
+        self.name = str(own.get("name", name or source.path.stem))
         self.data = {"agent": {self.name: own}}
 
     @cached_property
@@ -77,7 +77,7 @@ class AgentFile(ConfigFile):
     @cached_property
     def layer(self) -> Layer:
         document = self.document
-        slot = document.get("steps") or document.get("maxSteps")
+        slot = self.slot_in_use(("steps",))
         if slot is None or document.findings:
             return {}
         setting = Setting(slot.value, self.scope, slot.field, document.value_span(slot))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from budgetlint.core.budget import Budget, Change, OutputLimits, SavedEdit, Selection, ToolOutput
-from budgetlint.core.budget_spec import BudgetSpec, Editing, Faults, Loaded, Tools, read_places
+from budgetlint.core.budget_spec import BudgetSpec, Editing, Loaded, Tools, read_places
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.editing import remove_field, set_value
@@ -26,14 +26,7 @@ from budgetlint.runtimes.opencode.places import (
     saved_outputs_folder,
     user_folder,
 )
-from budgetlint.runtimes.opencode.settings_file import (
-    MAX_BYTES,
-    MAX_LINES,
-    SCHEMA,
-    SettingsFile,
-    read_document,
-    stops_opencode,
-)
+from budgetlint.runtimes.opencode.settings_file import MAX_BYTES, MAX_LINES, SCHEMA, SettingsFile
 
 _INLINE = "OPENCODE_CONFIG_CONTENT"
 _SHELL, _READ = "bash", "read"
@@ -83,18 +76,10 @@ def _layers(files: Sequence[ConfigFile], workspace: Workspace) -> Iterator[Layer
     }
 
 
-def _faults(budget: Budget) -> Faults:
-    """A bad value stops OpenCode, also where a stronger layer replaces it."""
-    faults = [fault for file in budget.files for fault in file.findings]
-    warnings = [fault for fault in faults if not stops_opencode(fault)]
-    return Faults([fault for fault in faults if stops_opencode(fault)], warnings=warnings)
-
-
 def _check(budget: Budget, file: ConfigFile) -> Iterable[Finding]:
     if not isinstance(file, SettingsFile):
         return ()
-    models = [each.data["model"] for each in budget.files if "model" in each.data]
-    return rules.check(file, budget.resolved, models[-1] if models else None)
+    return rules.check(file, budget.resolved, budget.last_written("model"))
 
 
 def _output(budget: Budget, tool: str | None) -> ToolOutput:
@@ -165,7 +150,7 @@ SPEC = BudgetSpec(
     _load,
     _output,
     Editing(
-        lambda budget, source: read_document(source),
+        lambda budget, source: SettingsFile(source).document,
         # OpenCode rewrites a file that names no schema.
         new_text='{\n  "$schema": "https://opencode.ai/config.json"\n}\n',
         write=_write,
@@ -179,7 +164,6 @@ SPEC = BudgetSpec(
         mcp_name="{server}_{tool}",
         caveat=_tool_caveat,
     ),
-    faults=_faults,
     check=_check,
 )
 open_budget = SPEC.open

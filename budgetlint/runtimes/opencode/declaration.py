@@ -1,17 +1,16 @@
 """OpenCode's declaration: its types of file, and what it offers the shared commands."""
 
-from budgetlint.core.file_type import OPENING_DASHES, EditorHelp, FileType
+from budgetlint.core.file_type import OPENING_DASHES, EditorHelp, FileType, one_document
 from budgetlint.core.instructions import INSTRUCTIONS_TYPE, SHARED_MARKERS, SKILL_TYPE, near_marker
 from budgetlint.core.lazy import Lazy
 from budgetlint.core.runtime import Runtime
 from budgetlint.core.savings import CompactionSetting, OutputSetting, Savings, UnusedSetting
 from budgetlint.runtimes.opencode import places
-from budgetlint.runtimes.opencode.places import MARKERS
 
 CONFIG = FileType(
     "opencode-config",
     patterns=(*places.FILE_NAMES, f".config/opencode/{places.OLD_USER_FILE_NAME}"),
-    documents=Lazy("opencode.checks:config_documents"),
+    documents=one_document("opencode.settings_file:SettingsFile"),
     check=Lazy("opencode.checks:check_config"),
     budget=Lazy("opencode.budget:SPEC.of_file"),
     cross_file_rules=frozenset({"no-effect", "endless-compaction", "never-compacts"}),
@@ -27,7 +26,7 @@ AGENT = FileType(
     ),
     starts_with=OPENING_DASHES,
     confirm=lambda source, workspace, named: source.path.suffix == ".md",
-    documents=Lazy("opencode.checks:agent_documents"),
+    documents=one_document("opencode.agent_file:AgentFile"),
     check=Lazy("opencode.checks:check_agent"),
     budget=Lazy("opencode.checks:budget_of_agent"),
     editor=EditorHelp(has_frontmatter=True),
@@ -64,7 +63,7 @@ RUNTIME = Runtime(
     handshake=Lazy("opencode.handshake:handshake_of"),
     transcripts=Lazy("opencode.transcripts:TRANSCRIPT"),
     savings=_SAVINGS,
-    markers=MARKERS,
+    markers=places.MARKERS,
     shared_markers=SHARED_MARKERS,
     shell_variable="OPENCODE",
 )

@@ -60,9 +60,7 @@ def _skill_folders(budget: Budget) -> Iterator[Path]:
         places.extra_folder(budget.folder, workspace),
     ):
         yield from (folder / name for name in ("skill", "skills") if folder)
-    for file in budget.files:
-        skills = file.data.get("skills")
-        paths = skills.get("paths") if isinstance(skills, dict) else None
+    for paths in budget.written("skills", "paths"):
         for text in map(str, paths) if isinstance(paths, list) else ():
             base = workspace.home if text.startswith("~/") else budget.folder
             path = base and text.isprintable() and absolute(base / text.removeprefix("~/"))
@@ -83,9 +81,9 @@ def _merged(budget: Budget, key: str) -> dict[str, tuple[Path, dict[str, Any]]]:
 def agent_listing(budget: Budget) -> Iterator[LoadedText]:
     """Yield a line for each sub-agent, and the default agent's prompt if it has one."""
     is_denied = denial_test([file.data for file in budget.files])
-    chosen = [file.data["default_agent"] for file in budget.files if "default_agent" in file.data]
+    chosen = budget.last_written("default_agent", default="build")
     for name, (path, agent) in _merged(budget, "agent").items():
-        if name == (chosen[-1] if chosen else "build") and isinstance(agent.get("prompt"), str):
+        if name == chosen and isinstance(agent.get("prompt"), str):
             yield LoadedText("prompt", path, agent["prompt"], name=name)
         is_primary = agent.get("mode") == "primary" or path.parent.name in ("mode", "modes")
         is_built_in = name in _BUILT_IN_AGENTS and "description" not in agent

@@ -22,6 +22,7 @@ SCHEMA = load_schema("opencode_config")
 AGENT_SCHEMA = load_schema("opencode_agent")
 MAX_LINES, MAX_BYTES = "tool_output.max_lines", "tool_output.max_bytes"
 
+_SYNTAX = JSONC._replace(replaces_bad_bytes=True)
 _ABOUT_KEYS = (rules.UNKNOWN_KEY.name, rules.MISPLACED_KEY.name, rules.DUPLICATE_KEY.name)
 _NEW_AGENT_FORMS = {
     "model": r"[^/#]+/[^#]+(#[^#]+)?",
@@ -31,28 +32,16 @@ _NEW_AGENT_FORMS = {
 """An entry of `agents` with any other text under these keys is dropped whole."""
 
 
-def read_document(source: Source) -> Document:
-    """Parse the file as written. A placeholder without quotes is an unknown value."""
-    return Document(source, JSONC, SCHEMA)
-
-
-def stops_opencode(fault: Finding) -> bool:
-    """Whether OpenCode refuses to start for this fault, as the schema's `x-effects` say."""
-    is_unread = fault.rule in (rules.NOT_UTF8.name, rules.INPUT_TOO_LARGE.name)
-    return is_unread or fault.stops_runtime
-
-
 class SettingsFile(ConfigFile):
     """One config file. `document` is as written, and `as_read` has its placeholders replaced."""
 
-    def __init__(self, source: Source, scope: str, workspace: Workspace) -> None:
-        super().__init__(read_document(source), scope)
-        if source.undecodable_at:  # OpenCode reads on past a bad byte, though not UTF-16
-            source = Source(source.path, source.text)
-        self.as_read = self.document if source is self.document.source else read_document(source)
-        if not workspace.repository_only and PLACEHOLDER.search(source.text):
+    def __init__(
+        self, source: Source, scope: str = "file", workspace: Workspace | None = None
+    ) -> None:
+        super().__init__(Document(source, _SYNTAX, SCHEMA), scope)
+        if workspace and not workspace.repository_only and PLACEHOLDER.search(source.text):
             parse = Expansion(source.path.parent, workspace).parse
-            self.as_read = Document(source, JSONC._replace(parse=parse), SCHEMA)
+            self.as_read = Document(source, _SYNTAX._replace(parse=parse), SCHEMA)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -74,14 +63,6 @@ class SettingsFile(ConfigFile):
                 stopping = (fault for fault in agent.findings if fault.stops_runtime)
                 others = (fault for fault in stopping if fault.span.start not in reported)
                 yield from (fault._replace(old_amount=0) for fault in others)
-
-    def computed_names(self) -> Iterator[str]:
-        """Yield the settings that a placeholder gives, when this user's variables are not used."""
-        for path in sorted(self.as_read.computed, key=dotted):
-            if (field := SCHEMA.at(*path)) and field.is_setting:
-                yield dotted(SCHEMA.main_path(path))
-            else:
-                yield from (name for name in SCHEMA.leaves if name.startswith(f"{dotted(path)}."))
 
     def modes(self) -> Layer:
         """The part of `layer` that is written under `mode`."""

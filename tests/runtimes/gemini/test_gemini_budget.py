@@ -111,3 +111,20 @@ def test_a_name_that_no_file_can_have_is_passed_over(project, home, monkeypatch,
     write(home, {".gemini/trustedFolders.json": json.dumps(rules)})
     write(project, {FILE: json.dumps({"context": dict.fromkeys(keys, name)}), "GEMINI.md": "ours"})
     assert handshake_of(budget()).tokens == 1
+
+
+@pytest.mark.parametrize(
+    ("runtime", "file", "block", "key"),
+    [
+        ("gemini", ".gemini/settings.json", "tools", "truncateToolOutputThreshold"),
+        ("opencode", "opencode.json", "tool_output", "max_bytes"),
+    ],
+)
+def test_a_bad_byte_is_read_past_but_utf_16_is_refused(project, runtime, file, block, key):
+    def opened(encoding):
+        text = json.dumps({"theme": "café", block: {key: 5000}}, ensure_ascii=False)
+        write(project, {file: text.encode(encoding)})
+        return open_budget(Selection(project, runtime=runtime), Workspace(assume_trust=True))
+
+    assert opened("latin-1").raise_if_invalid().resolved[f"{block}.{key}"].value == 5000
+    assert [fault.rule for fault in opened("utf-16").refusals] == ["not-utf8"]

@@ -53,10 +53,6 @@ NAME_MISMATCH = Rule(
 _REFUSED = "so `abby build` refuses the manifest"
 
 
-def manifest_documents(source: Source) -> list[Document]:
-    return [Manifest(source).document]
-
-
 def check_manifest(source: Source, context: Context) -> Iterator[Finding]:
     manifest, workspace = Manifest(source), context.workspace
     yield from schema_findings([manifest.document])
