@@ -115,8 +115,12 @@ class ClaudeSandbox(Sandbox):
         prompt="go",
         input_tokens=(10,),
         check=True,
+        first_id=0,
     ):
-        """One headless prompt. `servers` holds the command of each MCP server, by its name."""
+        """One headless prompt. `servers` holds the command of each MCP server, by its name.
+
+        A session that continues another needs a `first_id` above that one's.
+        """
         command = [PROGRAM, "-p", prompt, "--model", model, "--permission-mode", mode, *flags]
         if servers:
             listed = {
@@ -137,7 +141,7 @@ class ClaudeSandbox(Sandbox):
             theirs.close()
             listeners = socket.recv_fds(ours, 1, 1)[1]
             assert listeners, f"the sandbox did not start: {process.stderr.read()}"
-            with serving(ClaudeModel(session), listeners[0]):
+            with serving(ClaudeModel(session, first_id), listeners[0]):
                 session.stdout, session.stderr = process.communicate(timeout=TIMEOUT)
         session.returncode = process.returncode
         assert session.returncode == 0 or not check, session.stdout + session.stderr

@@ -78,11 +78,11 @@ def text_of(content):
 class ClaudeModel:
     """Answers `mock_model.Handler`. A sub-agent is known by the label in its first message."""
 
-    def __init__(self, session):
+    def __init__(self, session, first_id=0):
         self.session = session
         self.tasks = {}
         self.requests = []
-        self.numbers = itertools.count()
+        self.numbers = itertools.count(first_id)
         self.lock = threading.Lock()
 
     def reply(self, path, body):

@@ -188,6 +188,44 @@ def test_a_write_waits_until_the_hidden_lines_are_read(claude):
     assert (claude.project / "short.log").read_text() == "new\n"
 
 
+@pytest.mark.parametrize("flags", [["--continue"], ["--continue", "--fork-session"]])
+def test_a_later_session_is_guarded_and_trapped_too(claude, flags):
+    hooked(claude, {"toolOutputLimits": {"read": {"maxBytes": 16_000}}})
+    claude.converse([[read(claude, "short.log")]])
+    later = claude.converse([[write(claude, "short.log")], [FAILS]], flags=flags, first_id=100)
+    assert "you have not seen" in later.outputs[-2]
+    assert (claude.project / "short.log").read_text() == SHORT
+    assert_focused(later.outputs[-1], 10_000)
+
+
+def test_a_failure_in_a_sub_agent_has_that_agents_budget(claude):
+    agent = "---\nname: a\ndescription: d\ncontext_budget: {max_output_bytes: 2000}\n---\nWork."
+    claude.write({"project/.claude/agents/a.md": agent})
+    hooked(claude, {})
+    short = bash("""tail -c 5000 build.log | grep -v "it's é"; exit 2""")
+    task = Task("a", [[FAILS], [short], "Done"])
+    session = claude.converse([[task], [short]])
+    assert_focused(task.outputs[0], 2000)
+    assert len(task.outputs[1]) <= 2000 < 5000 < len(session.outputs[1])
+    preview = claude.shell("budget preview build.log --failed -a a --runtime claude-code --quiet")
+    assert task.outputs[0] == f"Exit code 3\n{preview.rstrip()}"
+
+
+def test_a_command_that_outlives_its_timeout_keeps_its_whole_file(claude):
+    hooked(claude)
+    slow = bash("cat build.log; until [ -e go ]; do sleep 0.1; done; exit 3", timeout=1000)
+    started = claude.converse([[slow], [bash("touch go; sleep 3")]]).outputs[0]
+    assert BUILD in claude.shell(f"cat {re.search(r'/[^ ]*[.]output', started)[0]}")
+
+
+def test_under_the_agent_sdk_only_a_failure_is_cut(claude):
+    hooked(claude)
+    env = {"CLAUDE_CODE_ENTRYPOINT": "sdk-py"}
+    failed, succeeded = claude.converse([[FAILS, SUCCEEDS]], env=env).outputs
+    assert_focused(failed)
+    assert succeeded == SHORT.strip()
+
+
 def test_a_cut_first_page_is_corrected(claude):
     env = {"CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS": "5000"}
     hooked(claude, {"toolOutputLimits": {"read": {"maxBytes": 2600}}, "env": env})

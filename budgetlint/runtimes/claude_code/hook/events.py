@@ -31,14 +31,16 @@ def answer(event: Event, open_session: OpenSession) -> object:
 def _at_start(event: Event, open_session: OpenSession) -> None:
     from budgetlint.runtimes.claude_code.hook.trap import add_trap
 
-    add_trap(_project(event), _plan(event, open_session, "Bash"))
+    add_trap(_project(event), str(event.get("transcript_path")), _plan(event, open_session, "Bash"))
 
 
 def _after_failure(event: Event, open_session: OpenSession) -> None:
     """Answer our own trap. Claude Code's event for a failure comes too late to change anything."""
     from budgetlint.runtimes.claude_code.hook.trap import cut_failure
 
-    cut_failure(_project(event), _plan(event, open_session, "Bash"))
+    cut_failure(
+        _project(event), lambda agent: _plan(event | {"agent_type": agent}, open_session, "Bash")
+    )
 
 
 def _after_tool(event: Event, open_session: OpenSession) -> object:
@@ -130,7 +132,7 @@ def _report_checker(event: Event, open_session: OpenSession) -> ReportChecker | 
 
 
 def _plan(event: Event, open_session: OpenSession, tool: str) -> Plan:
-    project, flags = _project(event), launch_flags()
+    project, flags = _project(event), launch_flags(event.get("session_id"))
     agent_type = text_in(event, "agent_type") if event.get("agent_type") else None
 
     def make_plan(workspace: Workspace) -> Plan:

@@ -16,7 +16,7 @@ from budgetlint.core.hooks.status import Competitor, not_harmless
 from budgetlint.core.syntax.tree import plain_data
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.claude_code.hook.launch import PLUGIN_FLAG, SETTINGS_FLAG
+from budgetlint.runtimes.claude_code.hook.launch import AGENT_SDK, PLUGIN_FLAG, SETTINGS_FLAG
 from budgetlint.runtimes.claude_code.plugins import Plugin, installed_plugins, plugin_at
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.tools import BUILT_IN, HANDBACK
@@ -30,7 +30,7 @@ EVENTS = {
     "PostToolUse": (*BUILT_IN.values(), ANY_MCP_TOOL),
     "PreToolUse": (HANDBACK, "Write"),
     "SubagentStop": ("any-agent",),
-    "SessionStart": ("startup", "resume", "clear"),
+    "SessionStart": ("startup", "resume", "clear", "fork"),
 }
 """For each event, names that a whole installation is run for."""
 
@@ -118,11 +118,12 @@ class SessionHooks:
         running = [(path, handler) for path, handler in listed if _may_answer(handler, tool)]
         # A command of the user's that ends in our hook is harmless only if it is the one hook.
         is_alone = len({handler.command for _, handler in running}) == 1
-        others = (
+        others = [
             Competitor(handler.label, path)
             for path, handler in running
             if not (handler.is_ours or (handler.runs_us and is_alone))
-        )
+        ]
+        others += [Competitor(flag, Path(by)) for flag, by in self._flags if flag == AGENT_SDK]
         return not_harmless(others, Path(self._project), self._session.workspace)
 
     @cached_property

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
-import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,6 +11,7 @@ from typing import NamedTuple
 
 from budgetlint.core.contract import Contract, check_reply
 from budgetlint.core.files import cache_folder, make_private_folder
+from budgetlint.runtimes.claude_code.hook.calls import calls_of
 from budgetlint.runtimes.claude_code.tools import HANDBACK
 
 _REFUSED, _DELIVERED = "refused", "delivered"
@@ -46,7 +45,8 @@ class ReportChecker(NamedTuple):
         was_refused, was_delivered = self._has_mark(_REFUSED), self._has_mark(_DELIVERED)
         for state in (_REFUSED, _DELIVERED) if self.run else ():
             self._mark_file(state).unlink(missing_ok=True)
-        return was_delivered or (not was_refused and _calls_handback(transcript))
+        # An installation with no PreToolUse handler leaves no mark.
+        return was_delivered or (not was_refused and any(calls_of(HANDBACK, transcript)))
 
     def _refusal(self, report: str, again: str) -> str | None:
         verdict = check_reply(report, Contract(self.summary_lines, tuple(self.fields)))
@@ -80,20 +80,3 @@ class ReportChecker(NamedTuple):
                 if time.time() - other.stat().st_mtime > _FORGOTTEN_AFTER_SECONDS:
                     other.unlink()
         file.touch()
-
-
-def _calls_handback(transcript: object) -> bool:
-    """Whether the transcript shows a handback, for an installation with no PreToolUse handler."""
-    path = os.path.expanduser(transcript) if isinstance(transcript, str) else ""
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as stream:
-        return any(_is_handback(line) for line in stream if HANDBACK.encode() in line)
-
-
-def _is_handback(line: bytes) -> bool:
-    try:
-        blocks = json.loads(line)["message"]["content"]
-        return any(block["type"] == "tool_use" and block["name"] == HANDBACK for block in blocks)
-    except (ValueError, RecursionError, LookupError, TypeError):
-        return False

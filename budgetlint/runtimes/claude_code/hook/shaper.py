@@ -102,13 +102,14 @@ class HookShaper(Shaper):
     def shape_failure(self, output: Output, *, save: bool = False) -> Shaped:
         """What the trap makes of a failing command. It keeps the end, whatever the settings say."""
         unchanged = Shaped.unchanged(output)
-        if output.size <= self.longest_whole_failure:
+        lines = self.max_lines and max(self.max_lines - 1, 1)  # the exit code takes one
+        if output.size <= self.longest_whole_failure and not (lines and output.lines > lines):
             return unchanged
         try:
             saved = self.store.put(self.tool, output, save=save)
         except StoreError as error:
             return unchanged._replace(failure=f"the full output cannot be saved: {error}")
-        cutter = focus_cutter(self._failure_size, None, Path(saved.location), self._keep_lines)
+        cutter = focus_cutter(self._failure_size, lines, Path(saved.location), self._keep_lines)
         cutter.focus = self.entry.get("focus", True)
         shaped = cut_to_fit(cutter, output)
         return shaped._replace(uri=saved.uri) if shaped else unchanged

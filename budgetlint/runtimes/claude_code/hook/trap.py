@@ -13,7 +13,7 @@ import re
 import shlex
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedRandom
 from pathlib import Path
@@ -25,7 +25,8 @@ from budgetlint.runtimes.claude_code.hook.limits import failure_sizes
 if TYPE_CHECKING:
     from budgetlint.core.hooks.events import Plan
 
-# GNU's `stat` and then BSD's, on an open file and with no path, so neither needs /proc.
+# GNU's `stat` and then BSD's, on an open file and with no path, so neither needs /proc. Each
+# shell needs its own trick to keep the trap out of a command's `set -x`.
 _TRAP = """\
 {{ __budgetlint_file=$(command stat -c %d:%i - <&9 || command stat -f %d:%i <&9)
 }} 9>&1 2>/dev/null
@@ -34,8 +35,12 @@ __budgetlint_exit() {{ {{
   [ "$1" = 0 ] || [ "${{ZSH_SUBSHELL:-0}}" != 0 ] ||
     {variables} /bin/sh {script} "$1" "$__budgetlint_file" "$2" {arguments} || :
 }} </dev/null >/dev/null 2>&1; }}
-if [ -n "${{ZSH_VERSION:-}}" ]; then eval 'zshexit_functions+=(__budgetlint_exit)'
-elif [ -z "$(trap -p EXIT)" ]; then trap '{{ __budgetlint_exit; }} 2>/dev/null' EXIT; fi
+if [ -n "${{ZSH_VERSION:-}}" ]; then
+  emulate zsh +o xtrace -c '__budgetlint_quiet() {{ __budgetlint_exit; }}
+    zshexit_functions+=(__budgetlint_quiet)'
+elif [ -z "$(trap -p EXIT)" ]; then
+  trap '{{ __budgetlint_exit; }} 2>/dev/null >&$((BASH_XTRACEFD=2))' EXIT
+fi
 """
 _SESSION_VARIABLES = ("HOME", "PATH", "XDG_CACHE_HOME", "CLAUDE_CONFIG_DIR")
 _SUCCEED_WITH_1 = re.compile(r"(?:[ef]?grep|rg|find|diff|test|\[|git diff|git grep) ")
@@ -43,12 +48,13 @@ _SUCCEED_WITH_1 = re.compile(r"(?:[ef]?grep|rg|find|diff|test|\[|git diff|git gr
 _MARK_SUFFIX = ".budgetlint"
 
 
-def add_trap(project: str, plan: Plan) -> None:
+def add_trap(project: str, transcript: str, plan: Plan) -> None:
     script = os.environ.get("CLAUDE_ENV_FILE")
     if not script or sys.platform == "win32":
         return
     variables = {name: os.environ[name] for name in _SESSION_VARIABLES if name in os.environ}
     variables["CLAUDE_PROJECT_DIR"] = project
+    variables["BUDGETLINT_AGENTS"] = os.path.join(transcript.removesuffix(".jsonl"), "subagents")
     temporary = [os.environ.get("CLAUDE_CODE_TMPDIR"), os.environ.get("TMPDIR"), "/tmp"]
     folders = dict.fromkeys(f"{each}/claude-{os.getuid()}" for each in temporary if each)
     longest_whole, _ = failure_sizes(plan)
@@ -63,16 +69,20 @@ def add_trap(project: str, plan: Plan) -> None:
             file.write(data)
 
 
-def cut_failure(project: str, plan: Plan) -> None:
-    """Replace the text of the file that `trap.sh` names, unless anything is not as expected."""
+def cut_failure(project: str, plan_in: Callable[[str | None], Plan]) -> None:
+    """Replace the text of the file that `trap.sh` names, unless anything is not as expected.
+
+    `plan_in` gives the plan for a type of sub-agent, or for the session.
+    """
     from budgetlint.core.output.cache_store import CacheStore
     from budgetlint.core.output.options import OutputOptions, simple_commands
     from budgetlint.core.output.output import FileOutput
+    from budgetlint.runtimes.claude_code.hook.calls import agent_running
     from budgetlint.runtimes.claude_code.hook.shaper import HookShaper
 
-    path, identity, status, script = (
+    path, identity, status, script, agents = (
         os.environ.get(f"BUDGETLINT_{name}", "")
-        for name in ("FILE", "IDENTITY", "STATUS", "SCRIPT")
+        for name in ("FILE", "IDENTITY", "STATUS", "SCRIPT", "AGENTS")
     )
     if not path:
         raise BudgetError("this event comes only from the trap on failing commands")
@@ -80,6 +90,7 @@ def cut_failure(project: str, plan: Plan) -> None:
     last = [words for words in simple_commands(command) if words][-1:]
     if status == "1" and last and _SUCCEED_WITH_1.match(" ".join([*last[0], ""])):
         return
+    plan = plan_in(agent_running(command, agents))
     if plan["fault"] or OutputOptions(*plan["options"]).is_uncut(command):
         return
     with _locked(path) as file:

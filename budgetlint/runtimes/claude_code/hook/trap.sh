@@ -5,10 +5,15 @@
 # trap.sh STATUS DEVICE:INODE SHELL_SCRIPT LONGEST_WHOLE BUDGET FOLDER...
 
 SECONDS_TO_WAIT=10
+LONGEST_IN_ANY_AGENT=512
 
 export BUDGETLINT_STATUS="$1" BUDGETLINT_IDENTITY="$2" BUDGETLINT_SCRIPT="$3"
 inode=${2#*:} longest=$4 budget=$5
 shift 5
+# Once the session has started a sub-agent, this may be its command, and its limit may be lower.
+if [ -d "$BUDGETLINT_AGENTS" ] && [ "$longest" -gt "$LONGEST_IN_ANY_AGENT" ]; then
+    longest=$LONGEST_IN_ANY_AGENT
+fi
 # The command may have set these for a Python of its own.
 unset PYTHONHOME PYTHONPATH
 

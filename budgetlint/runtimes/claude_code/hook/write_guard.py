@@ -1,8 +1,8 @@
 """Keeps the model from overwriting lines of a file that the hook hid from it.
 
 Claude Code takes a file as read even if the hook cut the text. So from the first cut on, the hook
-records which lines each Read hid and showed. A record is for one file in one conversation. Reads
-run in parallel, so each only appends a line to it.
+records which lines each Read hid and showed. A record is for one file. Reads run in parallel, so
+each only appends a line to it, which names its conversation and its call.
 """
 
 from __future__ import annotations
@@ -31,8 +31,9 @@ _MOST_RUNS_NAMED = 5
 
 
 class ReadRecord:
-    def __init__(self, file: str, location: str) -> None:
-        self._file, self._location = file, location
+    def __init__(self, file: str, location: str, event: Event) -> None:
+        self._file, self._location, self._event = file, location, event
+        self._conversation = [event.get("session_id"), event.get("agent_id")]
 
     @classmethod
     def of(cls, event: Event) -> ReadRecord | None:
@@ -43,8 +44,8 @@ class ReadRecord:
             return None
         file = os.path.realpath(os.path.join(event.get("cwd", ""), os.path.expanduser(typed)))
         name = file if sys.platform == "linux" else file.casefold()
-        key = ascii((event.get("session_id"), event.get("agent_id"), name))
-        return cls(file, os.path.join(os.path.dirname(cache), "reads", digest(key.encode()).hex()))
+        key = digest(ascii(name).encode()).hex()
+        return cls(file, os.path.join(os.path.dirname(cache), "reads", key), event)
 
     @property
     def exists(self) -> bool:
@@ -65,6 +66,8 @@ class ReadRecord:
     def _append(self, result: ResponseText, hidden: Lines, shown: int) -> None:
         last = result.first_line + result.lines - 1
         entry = {
+            "conversation": self._conversation,
+            "call": self._event.get("tool_use_id"),
             "version": self._version(),
             "file_lines": max(result.file_lines - self._ends_in_newline(), last),
             "shown": _without([(result.first_line, last)], hidden),
@@ -81,9 +84,9 @@ class ReadRecord:
     def refusal_of_write(self) -> str | None:
         if not (self.exists and os.path.isfile(self._file)):
             return None
-        with open(self._location, "rb") as record:
-            entries = [json.loads(line) for line in record]
-        if not (unseen := self._unseen(entries)):
+        own, entries = self._reads()
+        # A sub-agent may not have seen what its caller did, so its own Reads must be enough too.
+        if not (unseen := self._unseen(entries) or self._unseen(own)):
             return None
         runs = ", ".join(f"{a}-{b}" if a < b else str(a) for a, b in unseen[:_MOST_RUNS_NAMED])
         more = " and more" if len(unseen) > _MOST_RUNS_NAMED else ""
@@ -95,6 +98,27 @@ class ReadRecord:
             f"that are short enough to be shown whole (offset={first}, "
             f"limit={min(step, last - first + 1)}, and so on), or change the file with Edit."
         )
+
+    def _reads(self) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+        """This conversation's own Reads, and those together with the ones that it may inherit.
+
+        A fork has a new id, but its transcript repeats the calls of the session that it came from.
+        A sub-agent's event names its caller's transcript.
+        """
+        with open(self._location, "rb") as record:
+            entries = [json.loads(line) for line in record]
+        own = [entry for entry in entries if entry["conversation"] == self._conversation]
+        if len(own) == len(entries):
+            return own, own
+
+        from budgetlint.runtimes.claude_code.hook.calls import calls_of
+
+        calls = {call.get("id") for call in calls_of("Read", self._event.get("transcript_path"))}
+        return own, [
+            entry
+            for entry in entries
+            if entry["conversation"] == self._conversation or entry["call"] in calls
+        ]
 
     def _unseen(self, entries: list[dict[str, Any]]) -> Lines:
         """If the file changes while lines are unseen, they may have moved: then all count."""

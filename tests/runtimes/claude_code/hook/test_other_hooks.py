@@ -117,7 +117,7 @@ def test_a_secret_in_the_other_hooks_command_is_not_printed():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no `ps`")
-@pytest.mark.parametrize("read", [launch._command_line, launch._from_ps])
+@pytest.mark.parametrize("read", [launch._command_line, launch._split_from_ps])
 def test_flags_are_read_from_the_running_program(monkeypatch, read):
     words = ["--settings", '{"a": 1}', "--plugin-dir=my kit", "-p", "go"]
     script = [sys.executable, "-c", "print(flush=True); input()", *words]
@@ -125,6 +125,20 @@ def test_flags_are_read_from_the_running_program(monkeypatch, read):
         program.stdout.readline()
         monkeypatch.setenv("CLAUDE_PID", str(program.pid))
         monkeypatch.setattr(launch, "_command_line", read)
-        flags = launch.launch_flags()
+        flags = launch.launch_flags("s")
         program.communicate(b"\n")
     assert flags == [("--settings", '{"a": 1}'), ("--plugin-dir", "my kit")]
+
+
+@pytest.mark.parametrize(
+    ("entry", "session", "gives_way"),
+    [("sdk-py", "s", True), ("sdk-ts", "s", True), ("sdk-cli", "s", False), ("sdk-py", "x", False)],
+)
+def test_a_program_that_drives_the_session_may_have_a_callback(
+    monkeypatch, entry, session, gives_way
+):
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", entry)
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", session)
+    assert is_cut() != gives_way
+    put({"budgetlint.toml": '[output]\nharmless-hooks = ["agent-sdk"]\n'})
+    assert is_cut()

@@ -1,5 +1,6 @@
 """The trap for failing commands, in real shells that are started as Claude Code starts them."""
 
+import json
 import os
 import shlex
 import shutil
@@ -50,7 +51,8 @@ class Shell:
 
     def run(self, command, file=None):
         """The exit code, and the text that Claude Code would read."""
-        assert answer(event("SessionStart", source="startup").encode()) == ""
+        start = event("SessionStart", transcript_path=os.path.abspath("session.jsonl"))
+        assert answer(start.encode()) == ""
         script = (
             f"true && {self.script.read_text()}\n: && eval {shlex.quote(command)} && pwd >| cwd"
         )
@@ -90,12 +92,21 @@ def test_the_commands_own_state_does_not_disturb_it(shell):
 
 
 @pytest.mark.parametrize(
-    "command", ["set -x; cat build.log; false", "cat build.log; kill -TERM $$", "set -e; exit 0"]
+    "command",
+    [
+        "set -x; cat build.log; false",
+        "set -x; exit 3",
+        "exec 7>&1; BASH_XTRACEFD=7; set -x; exit 3",
+        "set -eu; echo $unset",
+        "cat build.log; kill -TERM $$",
+        "set -e; exit 0",
+    ],
 )
 def test_it_adds_no_noise_and_keeps_how_the_shell_ends(shell, command):
     shell.program.unlink()
     hooked = shell.run(command)
-    plain = subprocess.run([shell.name, "-c", f"eval {shlex.quote(command)}"], capture_output=True)
+    script = f"eval {shlex.quote(command)} && :"
+    plain = subprocess.run([shell.name, "-c", script], capture_output=True)
     assert hooked[0] == plain.returncode and "budgetlint" not in hooked[1]
 
 
@@ -145,6 +156,28 @@ def test_a_background_commands_file_stays_whole_whichever_comes_first(shell):
     shell.file.with_suffix(".output.budgetlint").unlink()
     answer(started)
     assert shell.run("cat build.log; exit 2") == (2, BUILD)
+
+
+@pytest.mark.parametrize("cap", ["max_output_bytes: 1000", "max_output_lines: 30"])
+def test_a_sub_agents_failure_has_its_limit(shell, cap):
+    def record(**block):
+        return json.dumps({"message": {"content": [block]}}, separators=(",", ":")) + "\n"
+
+    command = "tail -c 5000 build.log; exit 2"
+    call = record(type="tool_use", name="Bash", id="1", input={"command": command})
+    files = {
+        ".claude/agents/a.md": f"---\nname: a\ndescription: d\ncontext_budget: {{{cap}}}\n---\n",
+        "session/subagents/agent-1.meta.json": '{"agentType": "a"}',
+        "session/subagents/agent-1.jsonl": call,
+    }
+    write(".", files)
+    assert shell.run(f"true; {command}") == (2, BUILD[-5000:])
+    text = "Exit code 2\n" + shell.run(command)[1]
+    assert saved_in(text) == BUILD[-5000:]
+    assert len(text) <= 1000 if "bytes" in cap else len(text.splitlines()) <= 30
+    shell.file.with_suffix(".output.budgetlint").unlink()
+    write(".", {"session/subagents/agent-1.jsonl": call + record(tool_use_id="1")})
+    assert shell.run(command) == (2, BUILD[-5000:])
 
 
 def test_a_preview_shows_a_failure_with_and_without_the_trap(project):

@@ -103,3 +103,28 @@ def test_a_cut_first_page_sends_the_model_to_the_first_hidden_line():
     assert text.endswith(f"offset={following}.")
     assert reply["additionalContext"].endswith(f"offset={following}.")
     assert f": {following}-400. " in refusal()
+
+
+def transcript_with(*ids):
+    calls = [{"type": "tool_use", "name": "Read", "id": each} for each in ids]
+    Path("t.jsonl").write_text(json.dumps({"message": {"content": calls}}))
+
+
+@pytest.mark.parametrize("heir", [{"session_id": "fork"}, {"agent_id": "1"}])
+def test_a_fork_or_a_sub_agent_inherits_the_lines_that_were_not_seen(heir):
+    read_lines(tool_use_id="cut")
+    transcript_with("another")
+    assert refusal(**heir) is None
+    transcript_with("cut")
+    assert refusal(**heir) == refusal()
+    for offset in range(1, len(LINES), 50):
+        read_lines(offset, 50, **heir)
+    assert refusal(**heir) is None and refusal()
+
+
+def test_what_its_caller_saw_does_not_count_for_a_sub_agent():
+    read_lines(agent_id="1")
+    for offset in range(1, len(LINES), 50):
+        read_lines(offset, 50, tool_use_id="whole")
+    transcript_with("whole")
+    assert refusal() is None and refusal(agent_id="1")
