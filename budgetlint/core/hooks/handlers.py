@@ -2,21 +2,14 @@
 
 import os
 import re
-import shlex
-import shutil
-import sysconfig
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from budgetlint.core.config import editing
-from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.values import passes_quickly
-from budgetlint.core.errors import BudgetError
-from budgetlint.core.syntax.source import Span, display_path
+from budgetlint.core.syntax.source import Span
 from budgetlint.core.syntax.tree import Collection, KeyPath
 
 PROGRAM = "budget"
@@ -99,45 +92,6 @@ def pattern_matches(pattern: str, name: str) -> bool:
 def _as_schema(pattern: str) -> Field:
     """A schema's patterns are JavaScript's too, and their backtracking is bounded."""
     return Field({"pattern": pattern})
-
-
-def program_for(scope: str) -> str:
-    """`budget` for a file that a team shares, and its full path for a personal one."""
-    script = shutil.which(PROGRAM, path=sysconfig.get_path("scripts")) or shutil.which(PROGRAM)
-    return Path(script).absolute().as_posix() if script and scope != "project" else PROGRAM
-
-
-def command_for(scope: str) -> str:
-    return f"{shlex.quote(program_for(scope))} hook"
-
-
-def path_warnings(scope: str, title: str, personal_scope: str = "user") -> list[str]:
-    if program_for(scope) != PROGRAM or shutil.which(PROGRAM):
-        return []
-    return [
-        f"`budget` is not on PATH, where {title} will look for it. "
-        f"With `--scope {personal_scope}`, its full path is written instead"
-    ]
-
-
-def with_item(document: Document, path: tuple[str, str], item: object) -> Document:
-    """The document with one more item in the list at this path. Every other byte stays."""
-    block = ConfigFile(document).data.get(path[0], {})
-    items = block.get(path[1], []) if isinstance(block, dict) else None
-    if not isinstance(items, list):
-        raise BudgetError(
-            f"{display_path(document.source.path)}: `{path[0]}` must be a mapping, and "
-            f"`{'.'.join(path)}` a list. The file was left as it is; correct it, then install again"
-        )
-    return editing.set_value(document, (*path, len(items)), item)
-
-
-def without_our_handlers(document: Document, event: str) -> Document:
-    ours = [each for each in handlers_in(ConfigFile(document).data, event) if each.is_ours]
-    if not ours:
-        return document
-    path = ours[0].path[:3] if ours[0].is_alone else ours[0].path
-    return without_our_handlers(editing.remove_value(document, path), event)
 
 
 def span_of_handler(document: Document, path: KeyPath) -> Span:

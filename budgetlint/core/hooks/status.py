@@ -6,20 +6,18 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from budgetlint.core.budget import Change
-from budgetlint.core.config.config_file import ConfigFile
+from budgetlint.core.findings import Finding, Rule
+from budgetlint.core.hooks.rules import COMPETING_HOOK, DUPLICATE_HOOK
 from budgetlint.core.output.options import output_options
 from budgetlint.core.secrets import mask_secrets
-from budgetlint.core.syntax.source import display_path
+from budgetlint.core.syntax.source import Span, display_path
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
 
 if TYPE_CHECKING:
     from budgetlint.core.output.shaping import Shaper
 
-HARMLESS_REMEDY = (
-    "If it never rewrites output, add it to `harmless-hooks` under `[output]` in budgetlint.toml"
-)
+DECLARE_HARMLESS = "add it to `harmless-hooks` under `[output]` in budgetlint.toml"
 
 
 class ShaperFor(Protocol):
@@ -74,35 +72,36 @@ def not_harmless(
     ]
 
 
-def giving_way(what: str, competitor: Competitor) -> str:
-    """The sentence for `hook install` and a status."""
-    return f"the hook leaves {what} alone, because {competitor}. {HARMLESS_REMEDY}"
+class Obstacle(NamedTuple):
+    """Why an installed hook does less than it should, for `install`, a status and lint alike."""
+
+    problem: str
+    remedy: str = ""
+    rule: Rule | None = None
+    """None if it is no fault of the project's files."""
+    identity: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        return f"{self.problem}. {self.remedy}" if self.remedy else self.problem
 
 
-def installed_line(path: Path, was_there: bool, changed: bool) -> str:
-    if not changed:
-        return f"the hook is already in {display_path(path)}"
-    return f"{'updated' if was_there else 'installed'} the hook in {display_path(path)}"
+def giving_way(what: str, competitor: Competitor) -> Obstacle:
+    return Obstacle(
+        f"the hook leaves {what} uncut, because {competitor}",
+        f"If it never rewrites output, {DECLARE_HARMLESS}",
+        COMPETING_HOOK,
+        [competitor.label],
+    )
 
 
-def removal(
-    path: Path,
-    changed: bool,
-    still_in: Iterable[Path],
-    kept: Iterable[str] = (),
-    files: Iterable[ConfigFile] = (),
-) -> Change:
-    """What `uninstall` says. `kept` are the user's own commands in that file that run the hook."""
-    warnings = [
-        f"{quote(mask_secrets(command))} in {display_path(path)} runs the hook along with "
-        "something else, so it was left. Remove `budget hook` from it by hand"
-        for command in dict.fromkeys(kept)
+def running_twice(other: Path, remedy: str = "Uninstall one of the two") -> Obstacle:
+    problem = f"the hook runs twice on each call, since {display_path(other)} has it too"
+    return Obstacle(problem, remedy, DUPLICATE_HOOK)
+
+
+def findings_at(span: Span, obstacles: Iterable[Obstacle]) -> list[Finding]:
+    return [
+        each.rule.at(span, each.problem, each.remedy, identity=each.identity)
+        for each in obstacles
+        if each.rule
     ]
-    scopes = {file.path: f" (--scope {file.scope})" for file in files}
-    notes = [
-        f"it is still in {display_path(at)}{scopes.get(at, '')}" for at in still_in if at != path
-    ]
-    if changed:
-        return Change([f"removed the hook from {display_path(path)}"], warnings, notes)
-    state = "nothing was removed from" if warnings else "the hook is not in"
-    return Change([f"{state} {display_path(path)}"], warnings, notes)

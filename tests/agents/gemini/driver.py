@@ -50,7 +50,7 @@ def bundle():
     return installed("gemini", "@google/gemini-cli/bundle")
 
 
-def run(sandbox, model, servers=None, cwd="project", env=None):
+def run(sandbox, model, servers=None, cwd="project", env=None, flags=()):
     """One headless prompt, with these MCP servers' commands."""
     listed = {
         name: {"command": each[0], "args": each[1:]} for name, each in (servers or {}).items()
@@ -63,13 +63,13 @@ def run(sandbox, model, servers=None, cwd="project", env=None):
         "GEMINI_CLI_NO_RELAUNCH": "true",
     }
     command = ["node", bundle() / "gemini.js", "-m", "gemini-2.5-pro", "--yolo", "-p", "go"]
-    return sandbox.run(command, cwd, SYSTEM | variables | (env or {}))
+    return sandbox.run([*command, *flags], cwd, SYSTEM | variables | (env or {}))
 
 
-def converse(sandbox, turns=(), servers=None, cwd="project", env=None):
+def converse(sandbox, turns=(), servers=None, cwd="project", env=None, flags=()):
     """Gives the mock model after a run that succeeds."""
     with GeminiModel(turns) as model:
-        ended = run(sandbox, model, servers, cwd, env)
+        ended = run(sandbox, model, servers, cwd, env, flags)
     assert ended.returncode == 0, ended.stderr
     return model
 

@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.agents.gemini.driver import converse, shell_call
 from tests.agents.hooked import BUILD, ERROR, assert_focused, path_without_budget
 from tests.agents.mock_model import Call
@@ -54,9 +56,12 @@ def assert_same_cut(ours, real):
     assert ERROR in ours and len(steps[0] ^ steps[1]) <= 2
 
 
-def test_without_read_file_no_output_is_lost(sandbox):
-    hooked(sandbox, {"home/.gemini/policies/rules.toml": DENY.format("read_file", "")})
-    failed, succeeded = converse(sandbox, [[FAILS, SUCCEEDS]]).outputs()
+@pytest.mark.parametrize("flag", ["", "--policy", "--admin-policy"])
+def test_without_read_file_no_output_is_lost(sandbox, flag):
+    policy = "rules.toml" if flag else "home/.gemini/policies/rules.toml"
+    hooked(sandbox, {policy: DENY.format("read_file", "")})
+    flags = [f"{flag}=@ROOT@/{policy}"] if flag else []
+    failed, succeeded = converse(sandbox, [[FAILS, SUCCEEDS]], flags=flags).outputs()
     assert_focused(failed)
     assert succeeded.startswith("Output too large") and "the last line" in succeeded
 

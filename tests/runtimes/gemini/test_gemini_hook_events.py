@@ -15,6 +15,8 @@ from tests.support import write
 
 FILE = Path(".gemini/settings.json")
 LIMIT = {"tools": {"truncateToolOutputThreshold": 8192}}
+DENY = '[[rule]]\ndecision = "deny"\npriority = 1\n'
+NO_READING = DENY + 'toolName = "read_file"\n'
 ENDING = "\nExit Code: 3\nProcess Group PGID: 7\n</untrusted_context>"
 
 
@@ -137,6 +139,10 @@ def test_it_gives_way_to_another_hook(home, place):
         {FILE: json.dumps({"tools": LIMIT["tools"] | {"core": ["run_shell_command"]}})},
         {FILE: json.dumps(LIMIT | {"hooks": {"BeforeTool": handler(command="x")["AfterTool"]}})},
         {".gemini/agents/a.md": "---\nname: a\ntools:\n  - run_shell_command\n---\n"},
+        {".gemini/policies/a.toml": DENY + 'toolName = [\n  "glob",\n  "read_file",\n]'},
+        {".gemini/policies/a.toml": DENY + 'toolName = "*"\nargsPattern = "/tmp/"'},
+        {FILE: json.dumps(LIMIT | {"policyPaths": ["a.toml"]}), "a.toml": NO_READING},
+        {FILE: json.dumps(LIMIT | {"adminPolicyPaths": ["rules"]}), "rules/a.toml": NO_READING},
     ],
 )
 def test_without_read_file_only_a_failure_is_replaced(files):
@@ -144,3 +150,10 @@ def test_without_read_file_only_a_failure_is_replaced(files):
     assert "cuts only failures" in install(".", "project", "gemini").warnings[0]
     assert_focused(shown())
     assert shown(tool_response={"llmContent": f"Output: {BUILD}"}) is None
+
+
+@pytest.mark.parametrize("rule", ['argsPattern = "[.]env"', 'commandPrefix = "rm"', "not toml"])
+def test_a_rule_on_other_files_or_tools_is_no_obstacle(rule):
+    write(".", {".gemini/policies/a.toml": f'{DENY}toolName = "*"\n{rule}'})
+    assert install(".", "project", "gemini").warnings == []
+    assert shown(tool_response={"llmContent": f"Output: {BUILD}"})

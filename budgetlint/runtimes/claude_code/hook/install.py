@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
-from functools import partial, reduce
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,9 +12,9 @@ from budgetlint.core.budget import Budget, Change
 from budgetlint.core.config import editing
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
-from budgetlint.core.hooks import handlers
-from budgetlint.core.hooks.handlers import Handler, handlers_in, list_at
-from budgetlint.core.hooks.status import giving_way, installed_line, removal
+from budgetlint.core.hooks.handlers import list_at
+from budgetlint.core.hooks.installing import Installation, installed_line, path_warnings, with_item
+from budgetlint.core.hooks.status import giving_way, running_twice
 from budgetlint.core.output.cache_store import CacheStore, earlier_store
 from budgetlint.core.syntax.source import display_path
 from budgetlint.core.wording import listing
@@ -35,7 +35,16 @@ if TYPE_CHECKING:
     from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
 
 _ALLOWED = ("permissions", "allow")
-_TIMEOUT_SECONDS = 30
+
+
+def _matcher(event: str, names: list[str]) -> str | None:
+    listed = "|".join(names)
+    if event == "PostToolUse":
+        return f"^({listed.replace(ANY_MCP_TOOL, 'mcp__.+')})$"
+    return listed if event == "PreToolUse" else None
+
+
+_HANDLERS = Installation(EVENTS, _matcher, fault_of, {"timeout": 30}, (*RUN_LATE, "if"))
 
 
 def install(before: ClaudeCodeBudget, *, allow_read: bool = False) -> Change:
@@ -43,7 +52,9 @@ def install(before: ClaudeCodeBudget, *, allow_read: bool = False) -> Change:
     was_there = path in SessionHooks(before).paths
     rule, broad_rule = _read_rule(CacheStore(before.folder).folder), _earlier_read_rule()
     had_broad_rule = any(file.path == path for file in _allowing(before, broad_rule))
-    changed = before.edit_file(lambda old: _without_rules([broad_rule], _with_hook(old, scope)))
+    changed = before.edit_file(
+        lambda old: _without_rule(broad_rule, _HANDLERS.added_to(old, scope))
+    )
     lines, notes = [installed_line(path, was_there, changed)], []
     if had_broad_rule:
         lines.append(f"removed {broad_rule}, which covered the saved outputs of all projects")
@@ -53,7 +64,8 @@ def install(before: ClaudeCodeBudget, *, allow_read: bool = False) -> Change:
         local.edit_file(partial(_with_rule, rule))
         lines.append(f"allowed {rule} in {display_path(local.config_path())}")
     budget = before.reopened()
-    warnings = [*_obstacles(budget, scope), *([] if was_there else _path_warnings(scope))]
+    warnings = [*_obstacles(budget, scope)]
+    warnings += [] if was_there else path_warnings(scope, "Claude Code", personal_scope="local")
     warnings += [
         f"{display_path(file.path)} allows {broad_rule}, which covers the outputs that earlier "
         f"versions saved for all projects. Run `budget hook install --scope {file.scope}`"
@@ -73,67 +85,13 @@ def install(before: ClaudeCodeBudget, *, allow_read: bool = False) -> Change:
 
 
 def uninstall(before: ClaudeCodeBudget) -> Change:
-    path, rule = before.config_path(), _read_rule(CacheStore(before.folder).folder)
-
-    def edit(document: Document) -> Document:
-        document = reduce(handlers.without_our_handlers, EVENTS, document)
-        return _without_rules([_earlier_read_rule()], document)
-
-    changed = before.edit_file(edit)
+    rule, broad_rule = _read_rule(CacheStore(before.folder).folder), _earlier_read_rule()
+    changed = before.edit_file(lambda old: _without_rule(broad_rule, _HANDLERS.removed_from(old)))
     budget = before.reopened()
-    hooks = SessionHooks(budget)
-    if not hooks.paths and _allowing(budget, rule):
-        _local(budget).edit_file(partial(_without_rules, [rule]))
-    kept = (each.command for event in EVENTS for at, each in hooks.ours(event) if at == path)
-    return removal(path, changed, hooks.paths, kept, budget.files)
-
-
-def _with_hook(document: Document, scope: str) -> Document:
-    """The document with working handlers for each event.
-
-    An existing handler of ours lends its command. A command of the user's own that also runs the
-    hook stays as it is, and ours then covers only the other tools.
-    """
-    data = ConfigFile(document).data
-    found = {event: [h for h in handlers_in(data, event) if h.runs_us] for event in EVENTS}
-    ours = [each for listed in found.values() for each in listed if each.is_ours]
-    sound = [each for each in ours if not each.names_missing_program]
-    for event, listed in found.items():
-        users_own = [each for each in listed if not each.is_ours]
-        usable = [each for each in listed if each in sound and "if" not in each.fields]
-        is_sound = all(each in sound for each in listed if each.is_ours)
-        if is_sound and not _uncovered(event, [*users_own, *usable]):
-            continue
-        document = handlers.without_our_handlers(document, event)
-        if needed := _uncovered(event, users_own):
-            model = next(iter([*(each for each in listed if each in sound), *sound]), None)
-            handler = _repaired(model) if model else _new_handler(scope)
-            document = handlers.with_item(
-                document, ("hooks", event), _group(event, needed, handler)
-            )
-    return document
-
-
-def _uncovered(event: str, listed: list[Handler]) -> list[str]:
-    return [name for name in EVENTS[event] if all(fault_of(each, name) for each in listed)]
-
-
-def _new_handler(scope: str) -> dict[str, object]:
-    return {"type": "command", "command": handlers.command_for(scope), "timeout": _TIMEOUT_SECONDS}
-
-
-def _repaired(handler: Handler) -> dict[str, object]:
-    kept = {key: value for key, value in handler.fields.items() if key not in (*RUN_LATE, "if")}
-    return kept | {"type": "command"}
-
-
-def _group(event: str, names: list[str], handler: dict[str, object]) -> dict[str, object]:
-    matcher = "|".join(names)
-    if event == "PostToolUse":
-        return {"matcher": f"^({matcher.replace(ANY_MCP_TOOL, 'mcp__.+')})$", "hooks": [handler]}
-    return (
-        {"matcher": matcher, "hooks": [handler]} if event == "PreToolUse" else {"hooks": [handler]}
-    )
+    still_in = SessionHooks(budget).paths
+    if not still_in and _allowing(budget, rule):
+        _local(budget).edit_file(partial(_without_rule, rule))
+    return _HANDLERS.removal(before.config_path(), changed, still_in, budget.files)
 
 
 def _obstacles(budget: ClaudeCodeBudget, scope: str) -> Iterator[str]:
@@ -147,11 +105,11 @@ def _obstacles(budget: ClaudeCodeBudget, scope: str) -> Iterator[str]:
         yield from (finding.text for finding in check_duplicates(file, budget.files))
     settings = [file.path for file in budget.files]
     for plugin in [each for each in hooks.paths if each not in settings][:1]:
-        yield f"the hook runs twice on each call, since {display_path(plugin)} has it too"
+        yield str(running_twice(plugin))
     by_tool = {tool: hooks.competitors(tool) for tool in (*BUILT_IN.values(), "mcp__*")}
     for competitor in dict.fromkeys(each for found in by_tool.values() for each in found):
         tools = listing([tool for tool, found in by_tool.items() if competitor in found], "and")
-        yield giving_way(f"the output of {tools}", competitor)
+        yield str(giving_way(f"the output of {tools}", competitor))
     project = budget.state.project
     reaches_subfolders = scope == "user" or (scope == "local" and os.name != "nt")
     if project != budget.folder and not reaches_subfolders:
@@ -159,10 +117,6 @@ def _obstacles(budget: ClaudeCodeBudget, scope: str) -> Iterator[str]:
             f"a session started in {budget.folder} will not read that file. Start Claude Code in "
             f"{project}, or install with `--scope {'user' if os.name == 'nt' else 'local'}`"
         )
-
-
-def _path_warnings(scope: str) -> list[str]:
-    return handlers.path_warnings(scope, "Claude Code", personal_scope="local")
 
 
 def _local(budget: ClaudeCodeBudget) -> ClaudeCodeBudget:
@@ -187,11 +141,10 @@ def _allowing(budget: ClaudeCodeBudget, rule: str) -> list[ConfigFile]:
 
 def _with_rule(rule: str, document: Document) -> Document:
     is_there = rule in list_at(ConfigFile(document).data, *_ALLOWED)
-    return document if is_there else handlers.with_item(document, _ALLOWED, rule)
+    return document if is_there else with_item(document, _ALLOWED, rule)
 
 
-def _without_rules(rules: Iterable[str], document: Document) -> Document:
-    for rule in rules:
-        if rule in (allowed := list_at(ConfigFile(document).data, *_ALLOWED)):
-            document = editing.remove_value(document, (*_ALLOWED, allowed.index(rule)))
+def _without_rule(rule: str, document: Document) -> Document:
+    if rule in (allowed := list_at(ConfigFile(document).data, *_ALLOWED)):
+        return editing.remove_value(document, (*_ALLOWED, allowed.index(rule)))
     return document

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from budgetlint.core.findings import Finding, Related
 from budgetlint.core.hooks.handlers import COMMAND, Handler, handlers_in, span_of_handler
-from budgetlint.core.hooks.rules import COMPETING_HOOK, DUPLICATE_HOOK, HOOK_NOT_INSTALLED
-from budgetlint.core.hooks.status import HARMLESS_REMEDY
+from budgetlint.core.hooks.rules import DUPLICATE_HOOK, HOOK_NOT_INSTALLED
+from budgetlint.core.hooks.status import findings_at, giving_way
 from budgetlint.core.syntax.source import Span, display_path
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.claude_code.hook.handlers import (
@@ -78,9 +78,8 @@ def competitors_at(span: Span, tools: Iterable[str], hooks: SessionHooks) -> Ite
     """One finding for each other hook that keeps ours from cutting one of these tools."""
     hooked = (tool for tool in tools if not hooks.gap("PostToolUse", sample_of(tool)))
     found = {competitor: tool for tool in hooked for competitor in hooks.competitors(tool)}
-    for competitor, tool in found.items():
-        problem = f"the hook leaves the output of {quote(tool)} uncut, because {competitor}"
-        yield COMPETING_HOOK.at(span, problem, HARMLESS_REMEDY, identity=[competitor.label])
+    named = (giving_way(f"the output of {quote(tool)}", each) for each, tool in found.items())
+    yield from findings_at(span, named)
 
 
 def check_duplicates(file: SettingsFile, others: Iterable[SettingsFile]) -> Iterator[Finding]:

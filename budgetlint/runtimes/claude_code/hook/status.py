@@ -35,11 +35,11 @@ def status(budget: Budget[Any]) -> HookStatus:
         if gap := hooks.gap_in_cutting(sample_of(tool)):
             gaps.append(f"the limit on `{tool}` does nothing, because {gap}. {remedy_for(gap)}")
         elif competitors := hooks.competitors(tool):
-            gaps += [giving_way(f"the output of `{tool}`", each) for each in competitors]
+            gaps += [str(giving_way(f"the output of `{tool}`", each)) for each in competitors]
         else:
             effects[tool] = f"cuts the output of `{tool}` to {caps}"
     if not (gap := hooks.gap("SessionStart", "startup")):
-        _, size = failure_sizes(_plan(session, "Bash"))
+        _, size = failure_sizes(_plan(budget, "Bash"))
         effects["failures"] = f"keeps the errors of a failing command within {count(size, 'byte')}"
     elif hooks.paths:
         cause = "it has no handler for SessionStart" if gap == NO_HOOK else gap
@@ -73,10 +73,9 @@ def _shaper(
     if not family_of(tool):
         return None
     store, name = CacheStore(budget.folder), tool_named(tool)
-    if failed:  # the trap does not know which sub-agent runs the command
-        plan = _plan(budget.state.session if budget.name else budget, tool)
+    if failed:
         is_trapped = name == "Bash" and not hooks.gap("SessionStart", "startup")
-        return FailureShaper(HookShaper(plan, store)) if is_trapped else None
+        return FailureShaper(HookShaper(_plan(budget, tool), store)) if is_trapped else None
     session = budget.state.session if budget.name else budget
     is_tried = bool(budget.name and budget.command_line) or any(
         map(session.tool_of, session.command_line)

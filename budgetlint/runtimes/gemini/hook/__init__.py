@@ -2,3 +2,4 @@
 
 EVENT = "AfterTool"
 SHELL = "run_shell_command"
+READ = "read_file"

@@ -17,11 +17,12 @@ from budgetlint.core.errors import BudgetError
 from budgetlint.core.files import write_private
 from budgetlint.core.hooks.events import text_in
 from budgetlint.core.hooks.focusing import cut_to_fit, focus_cutter
+from budgetlint.core.hooks.processes import words_of_ancestors
 from budgetlint.core.output.options import OutputOptions
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Shaped
 from budgetlint.core.output.store import hex_digest
-from budgetlint.runtimes.gemini.hook import EVENT, SHELL
+from budgetlint.runtimes.gemini.hook import EVENT, READ, SHELL
 
 if TYPE_CHECKING:
     from budgetlint.core.hooks.events import Event, Plan
@@ -32,6 +33,7 @@ _HOW_IT_ENDED = re.compile(
     r"(?:\nError: .*)?(?:\nExit Code: .*)?(?:\nSignal: .*)?"
     r"(?:\nBackground PIDs: .*)?(?:\nProcess Group PGID: .*)?\Z"
 )
+_POLICY_FLAG = re.compile(r"--(?:policy|admin-policy|adminPolicy)(?:=|$)")
 _SHELL_LABEL = "Output: "
 _ERROR_DATA = " with response: "
 # `read_file` shortens a file with more lines or longer ones, and takes control codes for binary.
@@ -53,18 +55,19 @@ def focused_answer(event: Event, texts: list[str], command: str, plan: Plan) -> 
     is_error = bool(event["tool_response"].get("error"))
     result = _error_result(texts[0]) if is_error else _result(texts, event["tool_name"] == SHELL)
     has_failed = is_error or "\nExit Code: " in result.after
-    if not (plan["can_read"] or has_failed):
+    can_read = plan["can_read"] and not _has_policy_flag()
+    if not (can_read or has_failed):
         return None
     output = Output(result.output)
     path = saved_path(_temporary_folder(event), text_in(event, "session_id"), output)
     if not (shaped := focused(result.before, output, result.after, path, plan)):
         return None
     write_private(path, output.chunks())
-    if is_error or not plan["can_read"]:
+    if is_error or not can_read:
         return {"decision": "deny", "reason": shaped.text}  # the model gets it as the call's error
     shown = path.with_suffix(f".{hex_digest(Output(shaped.data), 'sha256')[:8]}.txt")
     write_private(shown, [shaped.data])
-    call = {"name": "read_file", "args": {"file_path": str(shown)}}
+    call = {"name": READ, "args": {"file_path": str(shown)}}
     return {"hookSpecificOutput": {"hookEventName": EVENT, "tailToolCallRequest": call}}
 
 
@@ -85,6 +88,11 @@ def saved_path(temporary_folder: Path, session: str, output: Output) -> Path:
     """Beside Gemini CLI's own saved outputs, where the model may read it without asking."""
     folder = temporary_folder / "tool-outputs" / f"session-{re.sub('[^0-9A-Za-z-]', '_', session)}"
     return folder / f"{hex_digest(output, 'sha256')[:12]}.txt"
+
+
+def _has_policy_flag() -> bool:
+    """Such a policy may take `read_file` away. A shell and a launcher may stand between us."""
+    return any(map(_POLICY_FLAG.match, words_of_ancestors(3)))
 
 
 def _readable_pieces(line: str) -> list[str]:

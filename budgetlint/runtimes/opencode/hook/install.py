@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from budgetlint.core.budget import Change
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.files import change_file
-from budgetlint.core.hooks.handlers import PROGRAM, path_warnings, program_for
-from budgetlint.core.hooks.status import installed_line, removal
+from budgetlint.core.hooks.handlers import PROGRAM
+from budgetlint.core.hooks.installing import installed_line, path_warnings, program_for, removal
 from budgetlint.core.syntax.source import Source, display_path
 from budgetlint.runtimes.opencode import places
-from budgetlint.runtimes.opencode.hook.status import MARK, status
+from budgetlint.runtimes.opencode.hook.status import MARK, status, twins
 
 if TYPE_CHECKING:
     from budgetlint.core.budget import Budget
@@ -26,13 +26,9 @@ def install(budget: Budget) -> Change:
     text = template.replace(json.dumps(PROGRAM), json.dumps(program_for(scope)))
     was_there = path.exists()
     changed = change_file(path, lambda old: _in_place_of(old, text))
-    now = status(budget.reopened())
-    twins = [
-        f"the hook runs twice on each call, since {display_path(other)} is there too"
-        for other in now.paths
-        if other != path
-    ]
-    warnings = [*now.gaps, *twins, *path_warnings(scope, "OpenCode")]
+    budget = budget.reopened()
+    warnings = [*status(budget).gaps, *path_warnings(scope, "OpenCode")]
+    warnings += map(str, twins(path, budget))
     return Change([installed_line(path, was_there, changed)], warnings)
 
 

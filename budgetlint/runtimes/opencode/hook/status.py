@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,16 +10,18 @@ from urllib.parse import unquote
 
 from budgetlint.core.findings import Finding
 from budgetlint.core.hooks.handlers import list_at
-from budgetlint.core.hooks.rules import COMPETING_HOOK, DUPLICATE_HOOK, HOOK_NOT_INSTALLED
+from budgetlint.core.hooks.rules import HOOK_NOT_INSTALLED
 from budgetlint.core.hooks.status import (
-    HARMLESS_REMEDY,
     Competitor,
     HookStatus,
+    Obstacle,
+    findings_at,
     giving_way,
     not_harmless,
+    running_twice,
 )
 from budgetlint.core.output.options import output_options
-from budgetlint.core.syntax.source import Source, Span, display_path
+from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.opencode import places
 from budgetlint.runtimes.opencode.hook import EVENT, SHELL
@@ -33,8 +34,11 @@ if TYPE_CHECKING:
     from budgetlint.core.output.shaping import Shaper
 
 MARK = "Written by `budget hook install --runtime opencode`"
-_INSTALL = "Run `budget hook install --runtime opencode`"
-_BROKEN = f"it no longer handles `{EVENT}`"
+_BROKEN = Obstacle(
+    f"the plugin does not work, because it no longer handles `{EVENT}`",
+    "Run `budget hook install --runtime opencode`",
+    HOOK_NOT_INSTALLED,
+)
 _REWRITES = re.compile(r"tool\.execute\.after|chat\.messages\.transform")
 # The code of any other module is out of sight.
 _IMPORTS_OTHERS = re.compile(
@@ -48,10 +52,8 @@ def status(budget: Budget) -> HookStatus:
     if not ours:
         return HookStatus()
     paths = [source.path for source in ours]
-    if not any(EVENT in source.text for source in ours):
-        return HookStatus(paths, gaps=[f"the plugin does not work: {_BROKEN}. {_INSTALL}"])
-    if competitors := _competitors(budget):
-        return HookStatus(paths, gaps=[giving_way("all output", each) for each in competitors])
+    if obstacles := _obstacles(budget, ours):
+        return HookStatus(paths, gaps=list(map(str, obstacles)))
     plan = plan_for(budget)
     over = f"over {plan['bytes']:,} bytes or {plan['lines']:,} lines"
     effects = {name: f"focuses the results of `{name}` that are {over}" for name in (SHELL, "mcp")}
@@ -70,16 +72,18 @@ def plan_for(budget: Budget) -> Plan:
     }
 
 
-def check_plugin(source: Source, budget: Budget) -> Iterator[Finding]:
+def check_plugin(source: Source, budget: Budget) -> list[Finding]:
     span = Span(source, 0, len(source.text.partition("\n")[0]))
-    if EVENT not in source.text:
-        yield HOOK_NOT_INSTALLED.at(span, f"this plugin does not work: {_BROKEN}", _INSTALL)
-    for competitor in _competitors(budget):
-        problem = f"this plugin leaves all output uncut, because {competitor}"
-        yield COMPETING_HOOK.at(span, problem, HARMLESS_REMEDY, identity=[competitor.label])
-    for twin in [each.path for each in _ours(budget) if each.path != source.path][:1]:
-        problem = f"the hook runs twice on each call, since {display_path(twin)} is there too"
-        yield DUPLICATE_HOOK.at(span, problem, "Uninstall one of the two")
+    return findings_at(span, [*_obstacles(budget, [source]), *twins(source.path, budget)])
+
+
+def twins(path: Path, budget: Budget) -> list[Obstacle]:
+    return [running_twice(each.path) for each in _ours(budget) if each.path != path][:1]
+
+
+def _obstacles(budget: Budget, ours: list[Source]) -> list[Obstacle]:
+    broken = [] if any(EVENT in source.text for source in ours) else [_BROKEN]
+    return broken + [giving_way("all output", each) for each in _competitors(budget)]
 
 
 def _ours(budget: Budget) -> list[Source]:
