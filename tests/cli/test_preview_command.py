@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from budgetlint.runtimes.abbyfile.output.notices import DEGRADE_NOTE
+from budgetlint.runtimes.abbyfile.output.shaper import DEGRADE_NOTE
 from tests.core.output.support import budgeted, numbered
 from tests.support import run, write
 

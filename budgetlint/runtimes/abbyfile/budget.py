@@ -13,6 +13,7 @@ from budgetlint.core.config.layers import Layer, Setting, defaults, stack
 from budgetlint.core.config.schema import load_schema
 from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.config.units import format_go_duration, parse_go_duration
+from budgetlint.core.contract import Contract
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.output.tokens import CLAUDE
 from budgetlint.core.rules import NO_EFFECT
@@ -25,7 +26,6 @@ from budgetlint.runtimes.abbyfile.files.allowed_commands import command_fault
 from budgetlint.runtimes.abbyfile.files.manifest import Listing, listing_of, nearest_manifest
 from budgetlint.runtimes.abbyfile.files.overrides import Overrides
 from budgetlint.runtimes.abbyfile.frontmatter.delimiters import looks_like_agent
-from budgetlint.runtimes.abbyfile.frontmatter.generated import marked_version
 from budgetlint.runtimes.abbyfile.project import (
     SeveralAgents,
     find_agent,
@@ -40,6 +40,7 @@ from budgetlint.runtimes.abbyfile.resolve import (
     size_hint,
     tool_fields,
 )
+from budgetlint.runtimes.abbyfile.subagent import marked_version
 from budgetlint.runtimes.abbyfile.tools import BUILT_IN, INSTRUCTIONS_TOOL
 
 _PER_TOOL_ELSEWHERE = (
@@ -221,8 +222,18 @@ def result_size_hint(budget: AbbyfileBudget, tool: str) -> int | None:
     return size_hint(budget.settings(tool))
 
 
+def contract_of(budget: AbbyfileBudget) -> Contract:
+    """Return the agent's contract as it was built: config.yaml plays no part, but `--set` does."""
+    name = f"{BLOCK}.summary_lines"
+    setting = budget.settings()[name]
+    if setting.origin != "command_line":
+        setting = Resolution(budget.state.agent).compiled[name]
+    fields = budget.state.agent.return_fields if budget.state.agent else []
+    return Contract(setting.value or setting.field.default, tuple(field for field, _ in fields))
+
+
 def _output(budget: AbbyfileBudget, tool: str | None) -> ToolOutput:
-    from budgetlint.runtimes.abbyfile.output.shaping import output_limits, runtime_shaper
+    from budgetlint.runtimes.abbyfile.output.shaper import output_limits, runtime_shaper
     from budgetlint.runtimes.abbyfile.output.spills import stores_of
 
     agent, entry, _, folder = budget.state

@@ -14,14 +14,11 @@ from budgetlint.runtimes.abbyfile.files.manifest import listing_of
 from budgetlint.runtimes.abbyfile.files.overrides import Overrides
 from budgetlint.runtimes.abbyfile.files.unparsed_settings import check_dropped
 from budgetlint.runtimes.abbyfile.rules import (
-    blank_items,
     caps,
-    eager,
     layout,
     no_effect,
     policy,
     scalars,
-    spills,
     stale_subagent,
     tools,
 )
@@ -39,7 +36,7 @@ def check_agent(source: Source, context: Context) -> Iterator[Finding]:
     yield from schema_findings(agent.documents)
     for document in agent.documents:
         yield from scalars.check_scalars(document, is_frontmatter=True)
-        yield from blank_items.check_blank_items(document)
+        yield from scalars.check_blank_items(document)
     yield from tools.check_allowed_tools(agent)
     if not agent.is_parsed:
         return
@@ -62,7 +59,7 @@ def check_overrides(source: Source, context: Context) -> Iterator[Finding]:
     overrides = Overrides(source)
     yield from overrides.faults
     yield from scalars.check_scalars(overrides.document, is_frontmatter=False)
-    yield from blank_items.check_blank_items(overrides.document)
+    yield from scalars.check_blank_items(overrides.document)
     yield from no_effect.check_unused_overrides(overrides)
     if not (context.overrides and context.overrides.path == source.path):
         yield from _check_budget(CheckedBudget(None, overrides, None), context)
@@ -74,8 +71,8 @@ def _check_budget(subject: CheckedBudget, context: Context) -> Iterator[Finding]
         yield from no_effect.check_file_only(subject)
         return
     yield from caps.check_caps(subject)
-    yield from eager.check_eager_prompt(subject, context.workspace)
-    yield from spills.check_spills(subject)
+    yield from caps.check_eager_prompt(subject, context.workspace)
+    yield from caps.check_spills(subject)
     yield from no_effect.check_unshaped(subject)
     yield from no_effect.check_shadowed(subject)
 

@@ -13,7 +13,7 @@ from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.abbyfile.files.manifest import MANIFEST_NAMES, is_listed, listing_of
 from budgetlint.runtimes.abbyfile.frontmatter import drafts
 from budgetlint.runtimes.abbyfile.frontmatter.delimiters import is_one_plain_block, looks_like_agent
-from budgetlint.runtimes.abbyfile.frontmatter.generated import emitted_from
+from budgetlint.runtimes.abbyfile.subagent import emitted_from
 
 _HAS_BUDGET = r"(?m)^\ufeff?(context_budget|memory_limits)(\.\w+)?[ \t]*:"
 
@@ -89,8 +89,8 @@ RUNTIME = Runtime(
     [AGENT, MANIFEST, OVERRIDES],
     flags=[Flag("overrides", "use this in place of Abbyfile's config.yaml", "FILE")],
     commands=["contract", "init", "memory", "subagent"],
-    handshake=Lazy("abbyfile.handshake:handshake_of"),
-    contract=Lazy("abbyfile.contract:contract_of"),
+    handshake=Lazy("abbyfile.instructions:handshake_of"),
+    contract=Lazy("abbyfile.budget:contract_of"),
     serving=Lazy("abbyfile.serving:served_agent"),
     savings=Savings(output=Lazy("abbyfile.suggestion:suggest")),
     source_budget=_source_budget,

@@ -13,7 +13,7 @@ from budgetlint.runtimes.abbyfile.files.manifest import Listing
 from budgetlint.runtimes.abbyfile.files.overrides import Overrides
 from budgetlint.runtimes.abbyfile.project import installed_agents
 from budgetlint.runtimes.abbyfile.resolve import BLOCK, Resolution, config_fields, size_hint
-from budgetlint.runtimes.abbyfile.rules import caps, eager, no_effect, spills
+from budgetlint.runtimes.abbyfile.rules import caps, no_effect
 from budgetlint.runtimes.abbyfile.rules.checked_budget import CheckedBudget
 
 _RESTART = "Restart the runtime session (e.g. Claude Code) so running agents pick this up."
@@ -94,8 +94,8 @@ def _new_faults(
     checks = (
         caps.check_caps,
         caps.check_inline_large,
-        partial(eager.check_eager_prompt, workspace=Workspace()),
-        spills.check_spills,
+        partial(caps.check_eager_prompt, workspace=Workspace()),
+        caps.check_spills,
     )
     for finding in (finding for check in checks for finding in check(checked)):
         if finding.span.source is saved.document.source:

@@ -15,10 +15,8 @@ from budgetlint.core.errors import BudgetError
 from budgetlint.core.files import cache_folder, write_private
 from budgetlint.core.syntax.source import BOM, Source
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.abbyfile.budget import of_agent
-from budgetlint.runtimes.abbyfile.contract import contract_of
-from budgetlint.runtimes.abbyfile.frontmatter.generated import emitted_from, marked_version
-from budgetlint.runtimes.abbyfile.subagent import render
+from budgetlint.runtimes.abbyfile.budget import contract_of, of_agent
+from budgetlint.runtimes.abbyfile.subagent import emitted_from, marked_version, render
 
 _COMMITS = 20
 

@@ -75,8 +75,7 @@ def _output(budget: GeminiBudget, tool: str | None) -> ToolOutput:
 
 
 def _shaper(budget: GeminiBudget, tool: str) -> "GeminiShaper":
-    from budgetlint.runtimes.gemini.reading import ReadShaper
-    from budgetlint.runtimes.gemini.shaper import GeminiShaper, McpShaper, ShellShaper
+    from budgetlint.runtimes.gemini.shaper import GeminiShaper, McpShaper, ReadShaper, ShellShaper
 
     other = McpShaper if tool.startswith("mcp_") else GeminiShaper
     kind = {SHELL: ShellShaper, _READ: ReadShaper}.get(tool, other)

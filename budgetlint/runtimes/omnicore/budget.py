@@ -24,8 +24,7 @@ from budgetlint.core.walk import walk
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.omnicore.declaration import FILE_TYPES
-from budgetlint.runtimes.omnicore.documents import SCHEMA, TITLE
-from budgetlint.runtimes.omnicore.recognition import agent_configs
+from budgetlint.runtimes.omnicore.documents import SCHEMA, TITLE, agent_configs
 from budgetlint.runtimes.omnicore.rules import check
 from budgetlint.runtimes.omnicore.settings import (
     BY_CLAUDE_CODE_NAME,
@@ -88,6 +87,11 @@ def of_document(
     """Open one of the `agent_config`s that a file holds."""
     selection = selection or Selection(Path.cwd())
     return _with_notes(Budget(SPEC, selection, workspace, _loaded(document, selection)))
+
+
+def budget_of_file(source: Source, workspace: Workspace) -> OmnicoreBudget | None:
+    documents = agent_configs(source)
+    return of_document(documents[0], workspace) if len(documents) == 1 else None
 
 
 def _with_notes(budget: OmnicoreBudget) -> OmnicoreBudget:

@@ -9,12 +9,12 @@ IN_PYTHON = FileType(
     "omnicore",
     patterns=("*.py",),
     clues=(b"agent_config", b"AGENT_CONFIG"),
-    confirm=Lazy("omnicore.recognition:holds_config"),
-    documents=Lazy("omnicore.recognition:agent_configs"),
-    check=Lazy("omnicore.checks:check_file"),
-    budget=Lazy("omnicore.checks:budget_of_file"),
+    confirm=Lazy("omnicore.documents:holds_config"),
+    documents=Lazy("omnicore.documents:agent_configs"),
+    check=Lazy("omnicore.rules:check_file"),
+    budget=Lazy("omnicore.budget:budget_of_file"),
     block_budget=Lazy("omnicore.budget:of_document"),
-    editor=EditorHelp(region_at=Lazy("omnicore.checks:region_at")),
+    editor=EditorHelp(region_at=Lazy("omnicore.documents:region_at")),
 )
 # A data file may be the config itself, without its name.
 IN_DATA = IN_PYTHON._replace(

@@ -5,9 +5,12 @@ from typing import Any
 
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.unknown_keys import schema_findings
+from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding, Rule
-from budgetlint.core.rules import NO_EFFECT
+from budgetlint.core.rules import MISSING_KEY, NO_EFFECT
+from budgetlint.core.syntax.source import Source, Span
 from budgetlint.core.syntax.tree import MISMATCH
+from budgetlint.runtimes.omnicore.documents import TITLE, agent_configs, is_config
 from budgetlint.runtimes.omnicore.settings import FORCED_BY_SUBAGENTS, is_computed, resolve
 
 
@@ -131,3 +134,13 @@ def _unused_settings(config: _Config) -> Iterator[Finding]:
                 "Remove this key, or turn `enable_subagents` off",
                 related=settings["enable_subagents"].related("this forces it on"),
             )
+
+
+def check_file(source: Source, context: Context) -> list[Finding]:
+    documents = agent_configs(source)
+    findings = [finding for document in documents for finding in check(document)]
+    if not findings and not any(map(is_config, documents)):  # only under `--kind`
+        message = f"the file contains no {TITLE}, so nothing in it is checked"
+        remedy = f"Write the config under the name {TITLE}, in Python as a dict literal"
+        return [MISSING_KEY.at(Span(source, 0, 0), message, remedy)]
+    return findings

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from budgetlint.core.budget import Budget, Change, OutputLimits, SavedEdit, Selection, ToolOutput
-from budgetlint.core.budget_spec import BudgetSpec, Editing, Loaded, Tools, read_places
+from budgetlint.core.budget_spec import BudgetSpec, Editing, Loaded, Place, Tools, read_places
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.editing import remove_field, set_value
@@ -14,14 +14,14 @@ from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.syntax.tree import KeyPath, dotted
 from budgetlint.core.wording import quote
-from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.opencode import rules
-from budgetlint.runtimes.opencode.agent_file import AgentFile
-from budgetlint.runtimes.opencode.layer_order import layer_order
+from budgetlint.core.workspace import Workspace, absolute
+from budgetlint.runtimes.opencode import places, rules
+from budgetlint.runtimes.opencode.agent_file import AgentFile, agent_files_in
 from budgetlint.runtimes.opencode.models import ANSWER_TOKENS
 from budgetlint.runtimes.opencode.places import (
     FILE_NAMES,
     FOLDER_NAME,
+    NO_PROJECT_FILES,
     is_on,
     saved_outputs_folder,
     user_folder,
@@ -39,7 +39,7 @@ def _load(selection: Selection, workspace: Workspace) -> Loaded:
     folder, source = selection.start_folder(FOLDER_NAME), selection.source
     if source and source.path.suffix == ".md":
         folder = next((up.parent for up in source.path.parents if up.name == FOLDER_NAME), folder)
-    places, agent_names = layer_order(folder, workspace)
+    places, agent_names = _layer_order(folder, workspace)
 
     def read(text: Source, scope: str) -> ConfigFile:
         if text.path in agent_names:
@@ -63,6 +63,43 @@ def _load(selection: Selection, workspace: Workspace) -> Loaded:
     return Loaded(folder, files, list(layers), editable=editable)
 
 
+def _layer_order(start: Path, workspace: Workspace) -> tuple[list[Place], dict[Path, str]]:
+    """Return the places, the weakest first, and the name of each agent in Markdown among them."""
+    ignored = f"{NO_PROJECT_FILES} is set" if places.is_on(NO_PROJECT_FILES, workspace) else ""
+    project = places.project_folders(start, workspace)
+    user, extra = places.user_folder(workspace), places.extra_folder(start, workspace)
+    order = []
+    if user:
+        order += [Place("user", user / name) for name in (places.OLD_USER_FILE_NAME, *FILE_NAMES)]
+    if custom := workspace.environ.get("OPENCODE_CONFIG"):
+        order.append(Place("custom", absolute(start / custom)))
+    for folder in reversed(project):
+        order += [Place("project", folder / name, ignored) for name in FILE_NAMES]
+
+    # Here the order turns round: the farthest folder wins, and the one in HOME beats them.
+    folders = {user: ("user", "")} if user else {}
+    folders |= {folder / FOLDER_NAME: ("project", ignored) for folder in project}
+    if workspace.home:
+        folders[workspace.home / FOLDER_NAME] = "home", ""
+    if extra:
+        if folders.get(extra) == ("project", ignored) and ignored:
+            del folders[extra]  # else a folder counts at its first place
+        folders[extra] = "custom", ""
+    agent_names: dict[Path, str] = {}
+    for folder, (scope, reason) in folders.items():
+        if scope != "user":
+            order += [Place(scope, folder / name, reason) for name in FILE_NAMES]
+        agents = agent_files_in(folder, workspace)
+        agent_names |= agents
+        order += [Place("frontmatter", path, reason) for path in agents]
+
+    if managed := places.managed_folder(workspace):
+        order += [Place("managed", managed / name) for name in FILE_NAMES]
+    # A file that OpenCode reads twice counts at its later place.
+    by_path = {place.path: place for place in reversed(order)}
+    return [*reversed(by_path.values())], agent_names
+
+
 def _layers(files: Sequence[ConfigFile], workspace: Workspace) -> Iterator[Layer]:
     """The values under `mode` apply after all the files, and the variables after those."""
     modes = [file.modes() if isinstance(file, SettingsFile) else {} for file in files]
@@ -84,8 +121,7 @@ def _check(budget: Budget, file: ConfigFile) -> Iterable[Finding]:
 
 def _output(budget: Budget, tool: str | None) -> ToolOutput:
     from budgetlint.runtimes.opencode.permissions import may_delegate
-    from budgetlint.runtimes.opencode.reading import ReadShaper
-    from budgetlint.runtimes.opencode.shaper import Exempt, McpShaper, ShellShaper
+    from budgetlint.runtimes.opencode.shaper import Exempt, McpShaper, ReadShaper, ShellShaper
 
     lines, size = budget.resolved[MAX_LINES].value, budget.resolved[MAX_BYTES].value
     limits = OutputLimits(size, lines, bytes_setting=MAX_BYTES, lines_setting=MAX_LINES)

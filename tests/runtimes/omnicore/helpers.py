@@ -9,7 +9,7 @@ from budgetlint.core.output.output import Output
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.omnicore.budget import of_document
-from budgetlint.runtimes.omnicore.recognition import agent_configs
+from budgetlint.runtimes.omnicore.documents import agent_configs
 
 
 def budget_of(config, tokens=None, **options):

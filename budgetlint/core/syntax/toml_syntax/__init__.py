@@ -4,8 +4,7 @@ from budgetlint.core.syntax.interface import Syntax
 from budgetlint.core.syntax.toml_syntax.cursor import TomlTypingHelp
 from budgetlint.core.syntax.toml_syntax.editor import TomlEditor
 from budgetlint.core.syntax.toml_syntax.parsing import parse_toml
-from budgetlint.core.syntax.toml_syntax.scalars import convert, toml_key, toml_literal
-from budgetlint.core.syntax.toml_syntax.tokens import toml_comments
+from budgetlint.core.syntax.toml_syntax.tokens import convert, toml_comments, toml_key, toml_literal
 
 __all__ = ["TOML", "parse_toml", "toml_key", "toml_literal"]
 

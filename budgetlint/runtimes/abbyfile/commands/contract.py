@@ -39,7 +39,7 @@ from budgetlint.core.syntax.source import MAX_BYTES, Source
 from budgetlint.core.wording import count, quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.abbyfile.frontmatter.delimiters import looks_like_agent
-from budgetlint.runtimes.abbyfile.frontmatter.generated import marked_version
+from budgetlint.runtimes.abbyfile.subagent import marked_version
 from budgetlint.runtimes.registry import ability_of
 
 BUDGET_OPTIONS = ("agent", "set")

@@ -23,13 +23,11 @@ from budgetlint.core.syntax.diffs import unified_diff
 from budgetlint.core.syntax.source import BOM, Source, relative_path
 from budgetlint.core.wording import printable, quote
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.abbyfile.budget import require_abbyfile
-from budgetlint.runtimes.abbyfile.contract import contract_of
+from budgetlint.runtimes.abbyfile.budget import contract_of, require_abbyfile
 from budgetlint.runtimes.abbyfile.files.manifest import FIRST_VERSION
-from budgetlint.runtimes.abbyfile.frontmatter.generated import marked_version
 from budgetlint.runtimes.abbyfile.hand_edits import is_unedited, remember
 from budgetlint.runtimes.abbyfile.project import subagent_file
-from budgetlint.runtimes.abbyfile.subagent import render
+from budgetlint.runtimes.abbyfile.subagent import marked_version, render
 
 BUDGET_OPTIONS = ("agent", "set")
 _NATIVE_TOOLS = (

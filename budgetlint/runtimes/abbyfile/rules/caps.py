@@ -1,10 +1,16 @@
-"""Caps that cannot hold what has to fit in them."""
+"""Limits that are too small for what must fit in them: a cut output, a prompt, or saved outputs."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
+from budgetlint.core.config.units import parse_go_duration
 from budgetlint.core.findings import Finding, Rule
+from budgetlint.core.output.tokens import utf16_length
 from budgetlint.core.wording import quote
-from budgetlint.runtimes.abbyfile.output.notices import marker, pointer
+from budgetlint.core.workspace import Workspace
+from budgetlint.runtimes.abbyfile.output.shaper import marker, pointer
 from budgetlint.runtimes.abbyfile.resolve import BLOCK, LARGEST_HINT
 from budgetlint.runtimes.abbyfile.rules.checked_budget import CheckedBudget, ToolScope, example
 
@@ -114,3 +120,93 @@ def check_inline_large(subject: CheckedBudget) -> Iterator[Finding]:
                 "Keep the override in that range, or give the tool a cap of its own",
                 related=inline.related("`inline_large` is set here"),
             )._replace(severity="warning")
+
+
+_DEFAULT_CHARS = 4096
+_VARIABLE = "CLAUDE_CODE_MAX_MCP_DESCRIPTION_LENGTH"
+_LONG_PROMPT = "Run the tests. " * 280
+
+EAGER_PROMPT_TOO_LONG = Rule(
+    "eager-prompt-too-long",
+    "warning",
+    "An eager prompt is longer than Claude Code reads",
+    "Claude Code cuts a server's instructions at 4,096 characters (2,048 before 2.1.296), unless "
+    f"`{_VARIABLE}` in the project's settings gives another length. In eager mode there is no "
+    "`get_instructions` tool, so the model never sees the rest.",
+    bad=example("context_budget:\n  eager_instructions: true\n", prompt=_LONG_PROMPT),
+    good=example("context_budget:\n  eager_instructions: false\n", prompt=_LONG_PROMPT),
+)
+
+
+def check_eager_prompt(subject: CheckedBudget, workspace: Workspace) -> Iterator[Finding]:
+    eager = subject.scopes[0]("eager_instructions")
+    if not (eager.value and eager.span and subject.agent):
+        return
+    length = utf16_length(subject.agent.prompt)
+    most = workspace.above(subject.agent.source.path, _length_set_in) or _DEFAULT_CHARS
+    if length > most:
+        yield EAGER_PROMPT_TOO_LONG.at(
+            eager.span,
+            f"the prompt has {length:,} characters, and Claude Code cuts eager instructions at "
+            f"{most:,}, so the model never sees the rest",
+            f"Shorten the prompt, set `eager_instructions: false`, or raise `{_VARIABLE}`",
+        )
+
+
+def _length_set_in(workspace: Workspace, folder: Path) -> int | None:
+    """The length that a folder's Claude Code settings allow.
+
+    Their faults are reported elsewhere.
+    """
+    for name in ("settings.local.json", "settings.json"):
+        with suppress(OSError, ValueError, RecursionError, LookupError, TypeError):
+            text = workspace.read(folder / ".claude" / name).text_without_bom
+            written = json.loads(text)["env"][_VARIABLE]
+            return int(written) if isinstance(written, str) and written.isdecimal() else 0
+    return None
+
+
+_CONFIG = "context_budget:\n  on_overflow: spill\nmemory_limits:\n  max_keys: 100\n"
+
+SPILL_FILLS_MEMORY = Rule(
+    "spill-fills-memory",
+    "warning",
+    "Saved outputs fill a limited memory, or are too large for it",
+    "With memory on, each output that `on_overflow: spill` saves is one more key in the agent's "
+    "own store. Without a `ttl`, these keys never expire. When the memory is full, saving an "
+    "output fails, and so does `memory_write`. An output larger than `max_value_bytes` is never "
+    "saved.",
+    bad={".abbyfile/tester/config.yaml": _CONFIG},
+    good={".abbyfile/tester/config.yaml": _CONFIG + "  ttl: 72h\n"},
+)
+
+
+def check_spills(subject: CheckedBudget) -> Iterator[Finding]:
+    if subject.overrides is None or (subject.agent and not subject.agent.memory):
+        return
+    spilling = [s for s in subject.scopes if s.shapes and s("on_overflow").value == "spill"]
+    if not spilling:
+        return
+    settings = subject.resolution.base
+    related = spilling[0]("on_overflow").related("the saving of outputs is turned on here")
+    expires = (parse_go_duration(settings["memory_limits.ttl"].value) or 0) > 0
+    for field in ("max_keys", "max_total_bytes"):
+        limit = settings[f"memory_limits.{field}"]
+        if limit.span and limit.value > 0 and not expires and subject.is_sure_of("ttl"):
+            yield SPILL_FILLS_MEMORY.at(
+                limit.span,
+                f"saved outputs count toward `{field}` and never expire, so `memory_write` will "
+                "fail",
+                "Set `memory_limits.ttl` and run `budget memory gc`, or run `budget spill gc`",
+                related=related,
+            )
+            break
+    largest = settings["memory_limits.max_value_bytes"]
+    cap = max((scope("max_output_bytes") for scope in spilling), key=lambda setting: setting.value)
+    if largest.span and 0 < largest.value <= cap.value:
+        yield SPILL_FILLS_MEMORY.at(
+            largest.span,
+            f"an output over the cap of {cap.value} bytes cannot fit, so it is never saved",
+            "Raise `max_value_bytes` above `max_output_bytes`",
+            related=related + cap.related("the cap is set here"),
+        )

@@ -12,10 +12,9 @@ from budgetlint.core.wording import printable, quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.abbyfile.files.agent import Agent
 from budgetlint.runtimes.abbyfile.files.manifest import Listing
-from budgetlint.runtimes.abbyfile.frontmatter.generated import emitted_from, marked_version
 from budgetlint.runtimes.abbyfile.project import project_agents, subagent_file
 from budgetlint.runtimes.abbyfile.resolve import BLOCK, Resolution
-from budgetlint.runtimes.abbyfile.subagent import render
+from budgetlint.runtimes.abbyfile.subagent import emitted_from, marked_version, render
 
 _SOURCE = {"tester.md": "---\nname: tester\nabbyfile:\n  tools: [Read]\n---\nRun the tests.\n"}
 _OLD = "---\nname: tester\ndescription: Tests\n---\nTest.\n<!-- abbyfile: tester v0.1.0 -->\n"

@@ -7,8 +7,7 @@ from budgetlint.cli.dispatch import dispatch
 from budgetlint.core.contract import read_contract
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.abbyfile.budget import of_agent
-from budgetlint.runtimes.abbyfile.contract import contract_of
+from budgetlint.runtimes.abbyfile.budget import contract_of, of_agent
 from budgetlint.runtimes.abbyfile.frontmatter.writing import with_frontmatter
 from budgetlint.runtimes.abbyfile.instructions import instructions_of
 from budgetlint.runtimes.abbyfile.subagent import render as render_file
