@@ -79,8 +79,8 @@ def argument_rows(parser: argparse.ArgumentParser, *, shared: bool) -> Iterator[
         for action in group._group_actions if (group.title == SHARED_FLAGS) == shared else ():
             if action.help and action.help != argparse.SUPPRESS and action.dest != "help":
                 value = "|".join(action.choices or ()) or action.metavar or action.dest
-                words = [", ".join(action.option_strings), str(value) * (action.nargs != 0)]
-                yield row(f"`{' '.join(filter(None, words))}`", action.help.replace("%%", "%"))
+                words = [", ".join(action.option_strings), str(value) if action.nargs != 0 else ""]
+                yield row(f"`{' '.join(filter(None, words))}`", action.help % vars(action))
 
 
 def command_sections(parser: argparse.ArgumentParser, name: str) -> Iterator[str]:
