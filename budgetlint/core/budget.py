@@ -59,9 +59,9 @@ class Selection(NamedTuple):
     assignments: Sequence[str] = ()
     scope: str | None = None
     needs_agent: bool = True
-    """If not, several agents and no choice among them mean the defaults."""
+    """Whether it is an error to choose none of several agents. If not, the defaults apply."""
     starts_here: bool = False
-    """Whether the session starts in `folder` itself, so that no likelier one is looked for."""
+    """Whether the session starts in `folder` itself, so that no project root is looked for."""
     source: Source | None = None
     """The text of a file of settings, which is used in place of the saved one."""
     find_origin: "Callable[[str, Path], Budget | None] | None" = None
@@ -107,7 +107,7 @@ class Change(NamedTuple):
 
 
 class OutputLimits(NamedTuple):
-    """The most that our cutter may hand over for a tool, so that nothing cuts it again."""
+    """The largest output that a tool can return without the runtime cutting it."""
 
     max_bytes: int | None
     max_lines: int | None = None
@@ -152,9 +152,9 @@ class ToolOutput(NamedTuple):
     stores: "Sequence[Store]" = ()
     """The places where the runtime keeps whole outputs."""
     strategies: tuple[str, str] | None = None
-    """Its words for a cut whose whole output is saved, and for one whose output is not.
+    """The runtime's names for a cut whose whole output is saved, and for one whose output is not.
 
-    With these, `preview --fit` saves as the runtime does. Without, it uses our own store.
+    With these, `preview --fit` saves as the runtime does. Without them, it uses budgetlint's store.
     """
     saves_to: "Store | None" = None
     spill_arguments: "Callable[[SavedOutput], Sequence[str]]" = lambda saved: [saved.id]
@@ -337,7 +337,7 @@ class Budget(Generic[State]):
     def output_caps(self) -> list[OutputCap]:
         """Return the limits on tool output that files set. Defaults are not among them."""
         settings = list(self.resolved.items())
-        # Nobody else has the user's local file, so the value that it hides counts too.
+        # The rest of the team does not have the local file, so the value that it hides counts too.
         for name, setting in self.resolved.items():
             if setting.origin == "local":
                 settings += [(name, each) for each in setting.shadows if each.origin != "local"][:1]
@@ -437,7 +437,7 @@ class Budget(Generic[State]):
         return Budget(self.spec, self.selection._replace(assignments=(), source=source), workspace)
 
     def report_edit(self, edit: SavedEdit) -> Change:
-        """Say what was changed, and warn of what keeps a new value from working."""
+        """Report the change, with a warning for each reason that the new value may not apply."""
         if edit.text is None:
             return Change([edit.summary])
         return Change([edit.summary], self.reopened().warnings_after_set(edit))

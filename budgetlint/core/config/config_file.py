@@ -35,7 +35,7 @@ class ConfigFile:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """Faults against the schema, in a file that also holds settings that are not ours."""
+        """The faults against the schema. Keys that are not about budgets are left alone."""
         return mixed_file_findings(self.document)
 
     @cached_property
@@ -68,7 +68,7 @@ class ConfigFile:
                 yield from (name for name in schema.leaves if name.startswith(f"{dotted(path)}."))
 
     def stray_keys(self) -> list[KeyPath]:
-        """Return the unknown keys in blocks that hold only our settings."""
+        """Return the unknown keys in blocks for which the schema lists every key."""
         unknown = self.document.unknown_keys
         return [(*key.parent, key.entry.name) for key in unknown if key.field.closed]
 

@@ -143,7 +143,7 @@ class Document:
                 faults.append(fault)
         if not faults:
             return {}
-        # A value that was passed over leaves a hole in its parent, which is no second fault.
+        # A mistyped or computed value is missing from its parent. That is not a second fault.
         holes = self.computed | {
             slot.path for slot in self.slots.values() if slot.value is MISMATCH
         }
@@ -274,9 +274,9 @@ class Document:
     def _is_setting_among_names(self, entry: Entry, parent: Field, child: Field) -> bool:
         """Whether a setting stands where a name belongs, as in `per_tool: {head_lines: 5}`."""
         top = self.schema.properties.get(entry.name)
-        is_ours = entry.name in child.properties or bool(top and "x-distinctive" in top.schema)
+        is_known = entry.name in child.properties or bool(top and "x-distinctive" in top.schema)
         is_value = isinstance(entry.value, Scalar) and entry.value.value is not None
-        return is_value and is_ours and entry.name not in parent.properties
+        return is_value and is_known and entry.name not in parent.properties
 
     def _refuse_duplicates(self, node: Mapping, field: Field) -> None:
         seen: dict[str, Entry] = {}

@@ -46,7 +46,7 @@ def side_effect(
 
 
 def data_of(document: Document) -> object:
-    """Plain data, in which code stands as its text."""
+    """Return the document as dicts, lists and values. Code is kept as its text."""
 
     def data(node: Node) -> object:
         if isinstance(node, Mapping):

@@ -62,7 +62,7 @@ def path_to_set(document: Document, keys: KeyPath) -> KeyPath:
 
 
 def remove_field(document: Document, keys: KeyPath) -> Document:
-    """The document without a field, under any alias. A shared block loses only our own keys."""
+    """Remove a field and its aliases. A block keeps the keys that the schema does not have."""
     field = document.schema.at(*keys)
     if field and not field.is_setting and not field.closed:
         for path in [path for path in document.slots if path and path[:-1] == keys]:
@@ -117,7 +117,7 @@ def move(
     *,
     keep: bool = False,
 ) -> Fix | None:
-    """A fix that carries an entry's lines, comments and all, to `path` in a block of its file."""
+    """Return a fix that moves an entry, with its comments, to `path` in a block of its file."""
     if not _is_editable(home):
         return None
     moved = document.editor.move(parent, entry, home.editor, _follow(home, path), path)
@@ -138,7 +138,7 @@ def _without_empty_parent(document: Document, removed: KeyPath) -> Document:
     if not (isinstance(holder, Mapping) and holder.has_computed_keys):
         with suppress(BudgetError):
             return _without_empty_parent(_remove_last(document, path, every_comment=True), path)
-    if value is None:  # YAML would read the bare key as null
+    if value is None:  # YAML would read a key without a value as null
         return set_value(document, path, [] if isinstance(removed[-1], int) else {})
     return document
 
@@ -149,7 +149,7 @@ def _is_editable(document: Document) -> bool:
 
 
 def _follow(document: Document, path: KeyPath) -> Trail:
-    """The root's entry, then one for each step that the text has."""
+    """Return the root's entry, and then the entry of each step of the path that is written."""
     if document.root is None or not _is_editable(document):
         if not document.findings:
             raise _cannot_edit(document, path, "the file's keys are not written as literal text")

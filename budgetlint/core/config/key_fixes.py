@@ -21,10 +21,10 @@ _FEWEST_WORDS_IN_UNIQUE_VARIABLE = 4
 
 
 def is_safe_rename(typed: str, known: str, block: Field) -> bool:
-    """Whether a misspelt key can only be ours. Access is judged apart, by `controls_access`."""
+    """Whether a key can only be a misspelling of `known`. The caller checks `controls_access`."""
     if block.closed:
         return True
-    if known.isupper():  # the project's own programs get a variable too
+    if known.isupper():  # a variable may be meant for the project's own programs
         return typed.isupper() and len(known.split("_")) >= _FEWEST_WORDS_IN_UNIQUE_VARIABLE
     return len(known) >= _SHORTEST_UNIQUE_NAME or is_same_word(typed, known)
 

@@ -1,7 +1,7 @@
-"""Unknown keys in a file that mixes our settings with others, such as themes and permissions.
+"""Unknown keys in a file that mixes budget settings with others, such as themes and permissions.
 
-A key is reported only if it is a near miss of ours, a former name of ours, or ours in the wrong
-place. Inside a closed block, which is all ours, every unknown key is.
+A key is reported only if it is a misspelling or a former name of a key in the schema, or is such a
+key in the wrong place. Where the schema lists all keys of a block, every unknown key is reported.
 """
 
 from collections.abc import Callable, Iterator
@@ -21,7 +21,7 @@ EffectAt = Callable[[KeyPath], Effect | None]
 
 
 def mixed_file_findings(document: Document, effect_at: EffectAt | None = None) -> list[Finding]:
-    """Every fault against the schema, but none about a key that is not ours."""
+    """Return the faults against the schema, without those about unrelated keys."""
     foreign = {unknown.entry.start for unknown in document.unknown_keys}
     findings = [
         finding
@@ -90,11 +90,11 @@ class _UnknownKeyChecker:
         )
 
     def _misplaced_below(self, path: KeyPath, entry: Entry, field: Field) -> Iterator[Finding]:
-        """Our keys at this entry or anywhere below it."""
+        """Report the schema's keys that are at this entry, or anywhere below it."""
         home = self._proper_places.get(entry.name)
-        ours = self._document.schema.at(*home) if home else None
-        # A block of our name that holds nothing of ours is someone else's.
-        if home and ours and (ours.type != "object" or _holds_setting(entry, ours)):
+        known = self._document.schema.at(*home) if home else None
+        # A block that has a known name but no known key belongs to something else.
+        if home and known and (known.type != "object" or _holds_setting(entry, known)):
             place = f"under {quote(dotted(home[:-1]))}" if home[:-1] else "at the top level"
             is_taken = home in self._document.slots
             remedy = f"{'Merge it into the one' if is_taken else 'Move it to its place'} {place}"
@@ -124,8 +124,8 @@ class _UnknownKeyChecker:
         self._claimed.add(home)
         if path[:-1] == home[:-1]:
             block = document.schema.at(*path[:-1]) or document.schema
-            is_ours = key_fixes.is_safe_rename(entry.name, str(home[-1]), block)
-            is_safe = is_ours and not document.schema.controls_access(home)
+            is_certain = key_fixes.is_safe_rename(entry.name, str(home[-1]), block)
+            is_safe = is_certain and not document.schema.controls_access(home)
             return document.rewrite(entry.key, home[-1], is_safe=is_safe)
         if not isinstance(entry.value, Scalar) or len(self._claimed) > key_fixes.MOST_EDITED_KEYS:
             return None
@@ -142,7 +142,7 @@ def _misspelling_of(entry: Entry, parent: Field) -> str | None:
     field = parent.properties[known]
     if field.type != "object":
         return None if isinstance(entry.value, Mapping) else known
-    # Short words such as `mode` and `model` are both real, so a block must hold a key of ours.
+    # Short words such as `mode` and `model` are both real, so a block must hold a known key.
     return known if "x-distinctive" in field.schema or _holds_setting(entry, field) else None
 
 
@@ -158,7 +158,7 @@ def _holds_setting(entry: Entry, field: Field) -> bool:
 
 @cache
 def _proper_places(schema: Field) -> dict[str, tuple[str, ...]]:
-    """The one place of each name that is ours wherever it stands, and of each dotted name."""
+    """Return the right place of each `x-distinctive` key, and of each dotted name."""
     homes = {".".join(path): path for path, _ in schema.walk() if len(path) > 1}
     distinctive = (path for path, field in schema.walk() if "x-distinctive" in field.schema)
     return homes | {path[-1]: path for path in distinctive}

@@ -23,8 +23,8 @@ _MISNAMED_FILES = (
     *(".budgetlint.toml", "budget-lint.toml", "budget_lint.toml", "Budgetlint.toml"),
     *("budgetlint.toml.txt", "budgetlint.yaml", "budgetlint.yml"),
 )
-# A table's header or a key that may be ours. A pyproject.toml without one is not parsed.
-_MAY_BE_OURS = re.compile(
+# A table's header or a key that may be for budgetlint. Without one, pyproject.toml is skipped.
+_MAY_HAVE_OPTIONS = re.compile(
     r"""(?:^|\r)[\ufeff\[\w."' \t-]{0,80}?"""
     r"""(?:(?P<name>bu\w{2,5}[-_ .]?l\w{2,4})|policy)["' \t]*[.\]=]""",
     re.M | re.I,
@@ -65,7 +65,7 @@ def merged_options(documents: "Sequence[Document]") -> dict[str, Any]:
 def _options_of(source: Source) -> "Document | None":
     if source.path.name != "pyproject.toml":
         return _read(source)
-    if not (mentions := list(_MAY_BE_OURS.finditer(source.text))):
+    if not (mentions := list(_MAY_HAVE_OPTIONS.finditer(source.text))):
         return None
     from budgetlint.core.config.document import Document
     from budgetlint.core.config.schema import Field
@@ -73,10 +73,10 @@ def _options_of(source: Source) -> "Document | None":
 
     whole = Document(source, TOML, Field({}))
     if whole.root is None:
-        is_ours = any(intended(mention["name"] or "", _TABLE) for mention in mentions)
-        return _read(source) if is_ours else None  # which raises, and names the syntax error
+        has_options = any(intended(mention["name"] or "", _TABLE) for mention in mentions)
+        return _read(source) if has_options else None  # which raises, and names the syntax error
     for path, slot in whole.slots.items():
-        if path[:2] != _TABLE and _is_meant_for_us(path, slot.value):
+        if path[:2] != _TABLE and _is_misplaced_options(path, slot.value):
             meant = dotted((*_TABLE, "policy") if path[-1] == "policy" else _TABLE)
             problem = f"the table {quote(dotted(path))} is not read, so its options do not apply"
             raise UsageError(f"{whole.key_span(slot)}: {problem}. Write `[{meant}]`")
@@ -84,8 +84,8 @@ def _options_of(source: Source) -> "Document | None":
     return _read(source, table.entry.value) if table else None
 
 
-def _is_meant_for_us(path: KeyPath, table: object) -> bool:
-    """Whether a table has nearly our name and one of our options, or is a policy of ours."""
+def _is_misplaced_options(path: KeyPath, table: object) -> bool:
+    """Whether a table is a misspelt `[tool.budgetlint]`, or a policy in the wrong place."""
     from budgetlint.core.config.schema import load_schema
 
     if not path or not isinstance(table, dict):
@@ -110,7 +110,7 @@ def _with_extended(own: "Document", workspace: Workspace) -> "list[Document]":
         try:
             source = workspace.read(path)
         except (OSError, ValueError) as error:
-            if workspace.repository_only:  # a file that repositories share is out of sight
+            if workspace.repository_only:  # the file may be outside the repository
                 break
             cause = getattr(error, "strerror", error)
             raise UsageError(f"{place}: {cause}. Name a file, relative to this one") from None

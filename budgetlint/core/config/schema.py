@@ -1,4 +1,4 @@
-"""The schema catalogue: the one home of every field. docs/development.md explains `x-` keys."""
+"""The schemas, which describe each field once. docs/development.md explains `x-` keys."""
 
 import json
 import re
@@ -34,7 +34,7 @@ class Field:
         self.default: Any = schema.get("default")
         self.description: str = schema.get("description", "")
         self.is_setting = bool(self.types) and self.type != "object"
-        """Whether it holds a value, and not a block or something that is not ours."""
+        """Whether it is one value. A block is not, and nor is a key that has no type."""
         self.takes_any_case = "x-any-case" in schema
         self.closed = schema.get("additionalProperties") is False
         self.effects: dict[str, Effect] = (effects or {}) | {

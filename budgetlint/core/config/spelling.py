@@ -1,4 +1,4 @@
-"""Which known word a misspelt one stands for."""
+"""Finds the known word that a misspelt word was meant to be."""
 
 import re
 from collections.abc import Iterable
@@ -13,11 +13,11 @@ _LONGEST_WORD = 128
 
 
 def intended(word: str, known: Iterable[str]) -> str | None:
-    """The one known word that differs only in case, separators or a slip of the finger."""
+    """Return the one known word that differs only in letter case, separators or one typo."""
     typed = _normalized(word)
     candidates = {candidate: _normalized(candidate) for candidate in known}
     matches = [candidate for candidate, form in candidates.items() if form == typed] or [
-        candidate for candidate, form in candidates.items() if _is_slip(typed, form)
+        candidate for candidate, form in candidates.items() if _is_one_typo_apart(typed, form)
     ]
     return matches[0] if len(matches) == 1 else None
 
@@ -49,7 +49,7 @@ def _normalized(word: str) -> str:
     return _SEPARATORS.sub("", word).lower()
 
 
-def _is_slip(typed: str, known: str) -> bool:
+def _is_one_typo_apart(typed: str, known: str) -> bool:
     if len(known) < 4 or abs(len(typed) - len(known)) > 1:
         return False
     while typed and known and typed[0] == known[0]:

@@ -1,4 +1,4 @@
-"""Keys that the schema does not have where they stand: misspelt, misplaced, or not ours."""
+"""Reports keys that the schema does not have at their place: misspelt, misplaced or unknown."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -94,8 +94,8 @@ def _misspelt(
         places = [(document, path)]
         if known not in unknown.field.properties:
             places += _proper_places(unknown, known, document, documents)
-        is_ours = key_fixes.is_safe_rename(unknown.entry.name, known, unknown.field)
-        is_safe = is_ours and not any(home.schema.controls_access(at) for home, at in places)
+        is_certain = key_fixes.is_safe_rename(unknown.entry.name, known, unknown.field)
+        is_safe = is_certain and not any(home.schema.controls_access(at) for home, at in places)
         remedy, fix = f"Write {quote(known)}", document.rewrite(key, known, is_safe=is_safe)
     finding = _unknown(unknown, document, remedy, fix)
     return finding._replace(alternatives=tuple(choices)), document, path
@@ -116,7 +116,7 @@ def _proper_places(
 ) -> Iterator[tuple[Document, tuple[str, ...]]]:
     for home in documents:
         for path in _places(home.schema).get(name, ()):
-            # Among other tools' keys, a word like `bash` is ours only if its block is there too.
+            # Among other tools' keys, a word like `bash` counts only if its block is there too.
             distinctive = "_" in name or "." in name or len(path) == 1 or path[:-1] in home.slots
             shared = name in unknown.field.schema.get("x-shared-keys", ())
             if unknown.field.closed or distinctive or shared:
@@ -179,7 +179,7 @@ def _has_foreign_items(unknown: UnknownKey, field: Field | None) -> bool:
 
 
 def _value_fits(unknown: UnknownKey, field: Field | None) -> bool:
-    """Whether a key that another tool also reads has a value that fits our field."""
+    """Whether a key that another tool also reads has a value that fits the schema's field."""
     value = unknown.entry.value
     if field and field.type == "array" and field.items.type == "object":
         return any(isinstance(item.value, Mapping) for item in getattr(value, "entries", ()))

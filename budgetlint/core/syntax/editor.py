@@ -56,7 +56,7 @@ class Editor:
         if comments := self.comments_in(entry.value_start, end):
             if comma := re.compile(r"[ \t]*,").match(self.text, end):
                 text, end = text + ",", comma.end()
-            text += self.carried(comments, entry.start, end)
+            text += self.kept_comments(comments, entry.start, end)
         return [Edit(entry.value_start, end, text)]
 
     def insert(self, trail: Trail, known: KeyPath, rest: KeyPath, value: object) -> list[Edit]:
@@ -94,7 +94,7 @@ class Editor:
         return self.literal(value, quote)
 
     def _in_place(self, value: object, near: int, old_end: int, quote: str = "") -> str:
-        """A value's text. It stays on one line if more would part a key from its comment."""
+        """A value's text. It stays on one line if more would separate a key from its comment."""
         rest_of_line = self.text[old_end : self._line_end(old_end)]
         if self.comments and rest_of_line.strip(" \t,"):
             return self.literal(value, quote)
@@ -155,7 +155,7 @@ class Editor:
             return Edit(start, end + gap, "")
         if member_follows and self._line_end(start) >= end and not comments:
             return Edit(start, end + gap, "")
-        text = self.carried(comments, start, end) if comments or member_follows else ""
+        text = self.kept_comments(comments, start, end) if comments or member_follows else ""
         while self.text[start - 1] in " \t":
             start -= 1
         return Edit(start, end + gap if text else end, text)
@@ -170,7 +170,7 @@ class Editor:
         )
         return Edit(start, end, "".join(self.text[first:last] for first, last in lines))
 
-    def carried(self, comments: list[Range], owner: int, end: int) -> str:
+    def kept_comments(self, comments: list[Range], owner: int, end: int) -> str:
         """The comments of a deleted text that ended at `end`, as text to put back there."""
         line_break = self.source.newline_at(owner) + self.leading(owner)
         first_line_end = self.source.line_end(owner)

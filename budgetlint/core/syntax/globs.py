@@ -22,7 +22,7 @@ def alternatives(pattern: str) -> list[str]:
 
 
 def matches(pattern: str, path: str) -> bool:
-    """Return whether the pattern matches the whole path. A leading `!` turns the answer round."""
+    """Return whether the pattern matches the whole path. A leading `!` negates it."""
     names = path.split("/")
     found = any(_steps_match(each.split("/"), names) for each in alternatives(pattern.lstrip("!")))
     return found != pattern.startswith("!")

@@ -1,7 +1,7 @@
 """JSON and its dialects with comments, as a located tree.
 
-The standard parser gives the verdict, on a copy in which spaces replace what a dialect adds.
-Tokens give the places.
+The standard parser checks a copy of the text, in which spaces replace what a dialect adds.
+Tokens give the positions.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Python dict literals as a located tree. Nothing is run: a computed value is a bare Node.
+"""Python dict literals as a located tree. Nothing is run: a computed value is a plain Node.
 
 Only the literal is parsed. So the rest of the file may be half typed, or written for a newer Python
 than the one that runs us.

@@ -73,7 +73,7 @@ def _check_budget(subject: CheckedBudget, context: Context) -> Iterator[Finding]
     yield from caps.check_caps(subject)
     yield from caps.check_eager_prompt(subject, context.workspace)
     yield from caps.check_spills(subject)
-    yield from no_effect.check_unshaped(subject)
+    yield from no_effect.check_uncut(subject)
     yield from no_effect.check_shadowed(subject)
 
 

@@ -15,6 +15,9 @@ from budgetlint.runtimes.abbyfile.frontmatter import drafts
 from budgetlint.runtimes.abbyfile.frontmatter.delimiters import is_one_plain_block, looks_like_agent
 from budgetlint.runtimes.abbyfile.subagent import emitted_from
 
+if TYPE_CHECKING:
+    from budgetlint.core.budget import Budget
+
 _HAS_BUDGET = r"(?m)^\ufeff?(context_budget|memory_limits)(\.\w+)?[ \t]*:"
 
 
@@ -73,10 +76,6 @@ OVERRIDES = FileType(
     ),
     checks_policy=True,
 )
-
-
-if TYPE_CHECKING:
-    from budgetlint.core.budget import Budget
 
 
 def _source_budget(text: str, folder: Path, workspace: Workspace) -> "Budget | None":

@@ -37,7 +37,7 @@ class SeveralAgents(UsageError):
 class FoundAgent(NamedTuple):
     name: str
     path: Path | None
-    """None for an installed agent, whose file we cannot see."""
+    """None for an installed agent, whose source file is not known."""
     listing: Listing | None = None
 
 

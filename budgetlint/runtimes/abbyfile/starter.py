@@ -26,7 +26,7 @@ from budgetlint.runtimes.abbyfile.tools import ALLOWED_TOOLS, BUILT_IN
 
 _READ_ONLY_TOOLS = ["Read", "Glob", "Grep"]
 _MOVED = (BLOCK, "return_contract")
-_CARRIED_OVER = ("name", "description", "memory", *_MOVED)
+_KEPT = ("name", "description", "memory", *_MOVED)
 _CAPS = ("max_output_lines", "max_output_bytes")
 _SANDBOX = (
     "sandbox:\n  allow_commands: [] # what Bash may run, such as `make test` or `git diff *`\n"
@@ -65,7 +65,7 @@ def converted(source: Source) -> NewAgent:
             "none of this sub-agent's tools is one of Abbyfile's, and without any it would "
             f"inherit all. Allow one of {listing(BUILT_IN)}"
         )
-    others = [key for key in keys if key not in (*_CARRIED_OVER, tools_key)]
+    others = [key for key in keys if key not in (*_KEPT, tools_key)]
     own_blocks = {key: _as_written(document, key) for key in _MOVED if key in keys}
     for key in (tools_key, *own_blocks):
         document = remove_value(document, (key,))
@@ -125,7 +125,7 @@ def _as_written(document: Document, key: str) -> str:
 def _second_block(tools: list[str], own_blocks: dict[str, str]) -> str:
     """The second block's text.
 
-    A budget in `own_blocks`, the original's, replaces the starting one.
+    `own_blocks` come from the original file. A budget among them replaces the example budget.
     """
     fields = load_schema(BLOCK).properties
     caps = "".join(f"  {cap}: {fields[cap].schema['examples'][0]}\n" for cap in _CAPS)
@@ -133,7 +133,8 @@ def _second_block(tools: list[str], own_blocks: dict[str, str]) -> str:
     budget = f"{BLOCK}:\n{caps}" + (
         "  per_tool:\n    run_command:\n      on_overflow: spill\n" if has_bash else ""
     )
-    settings = _SANDBOX * has_bash + "".join(({BLOCK: budget} | own_blocks).values())
+    sandbox = _SANDBOX if has_bash else ""
+    settings = sandbox + "".join(({BLOCK: budget} | own_blocks).values())
     return f"\n---\ntools: {', '.join(tools)}\n{settings}---\n"
 
 

@@ -44,6 +44,6 @@ def _values(budget: Budget, tool: str | None, cap: Cap) -> dict[str, object]:
         "max_output_bytes": cap.max_bytes,
         "head_lines": each_side,
         "tail_lines": each_side,
-        # Only an agent has somewhere to spill to, and so a pointer that can be measured.
+        # Without an agent there is no place to save outputs, so `spill` cannot be measured.
         "on_overflow": "spill" if budget.stores() else "head-tail",
     }

@@ -167,7 +167,7 @@ def project_instructions(budget: CodexBudget, unsaved: Source | None = None) -> 
 
 
 def _faults(budget: CodexBudget) -> Faults:
-    """Where the user's files are out of sight, they may give a server or the catalog."""
+    """Sort the faults. Without the user's files, a missing server or catalog may be in them."""
     sees_all, files = not budget.workspace.repository_only, budget.files
     catalog, found = budget.stacked[CATALOG], list[Finding]()
     if not _catalog(budget) and (sees_all or not _is_outside(catalog)):
@@ -189,7 +189,7 @@ def _is_outside(catalog: Setting) -> bool:
 def _check(budget: CodexBudget, file: CodexFile) -> Iterator[Finding]:
     stacked = budget.stacked
     yield from rules.zero_findings(file)
-    yield from rules.idle_findings(file, stacked)
+    yield from rules.no_effect_findings(file, stacked)
     if _catalog(budget):
         model = budget.resolved["model"]
         yield from rules.code_mode_findings(file, _limits_without_effect(budget), model)
@@ -218,7 +218,7 @@ def lint_config(source: Source, workspace: Workspace) -> Iterator[Finding]:
 
 
 def _write(budget: CodexBudget, document: Document, keys: KeyPath, value: object) -> Document:
-    """The user's file is read in every project, so a project's server does not count for it."""
+    """Refuse a limit on an undefined server. The user's file cannot rely on a project's server."""
     files = budget.loaded.files
     if document.source.path.parent == budget.state.home:
         files = [file for file in files if file.scope != "project"]

@@ -33,7 +33,7 @@ def _is_project_instructions(source: Source, workspace: Workspace, named: bool) 
     is_users = places.is_own_folder(source.path.parent, workspace)
     if is_users or _is_near_codex_folder(source, workspace, named):
         return not is_users
-    # Without a sign of Codex, only the file that every session would start with is judged.
+    # Without a `.codex` folder, only the file that every session would load is checked.
     is_at_root = workspace.repository_of(source.path.parent) in (None, source.path.parent)
     return is_at_root and not _is_near_other_reader(source, workspace, named)
 

@@ -12,14 +12,14 @@ from budgetlint.runtimes.codex.places import INSTRUCTIONS, codex_home
 class Instructions(NamedTuple):
     source: Source
     size: int
-    room: int
-    """What the files above it have left of the limit."""
+    bytes_left: int
+    """The part of the limit that the files above it have not used."""
     text: str
-    """What reaches the model."""
+    """The text that the model gets."""
 
     @property
     def lost(self) -> int:
-        return max(self.size - self.room, 0) if self.source.text.strip() else 0
+        return max(self.size - self.bytes_left, 0) if self.source.text.strip() else 0
 
 
 def user_instructions(workspace: Workspace) -> Source | None:
@@ -37,7 +37,7 @@ def is_file_name(fallback: str) -> bool:
 def load_instructions(
     folders: Sequence[Path],
     fallbacks: Sequence[str],
-    room: int,
+    bytes_left: int,
     workspace: Workspace,
     unsaved: Source | None = None,
 ) -> list[Instructions]:
@@ -53,8 +53,8 @@ def load_instructions(
     for folder in folders:
         if source := next(filter(None, (read(folder / name) for name in names)), None):
             data = source.data
-            text = data[:room].decode(errors="replace")
-            loaded.append(Instructions(source, len(data), room, text if text.strip() else ""))
+            text = data[:bytes_left].decode(errors="replace")
+            loaded.append(Instructions(source, len(data), bytes_left, text if text.strip() else ""))
             if text.strip():
-                room = max(room - len(data), 0)
+                bytes_left = max(bytes_left - len(data), 0)
     return loaded

@@ -90,7 +90,7 @@ def code_mode_findings(file: ConfigFile, names: Sequence[str], model: Setting) -
             )
 
 
-def idle_findings(file: ConfigFile, stacked: Layer) -> Iterator[Finding]:
+def no_effect_findings(file: ConfigFile, stacked: Layer) -> Iterator[Finding]:
     document = file.document
     for path, slot in document.slots.items():
         if path[:-1] == (FALLBACKS,) and document.get(*path) and not is_file_name(slot.value):
@@ -133,7 +133,7 @@ def cut_findings(
     """Report the text of an AGENTS.md that is cut in a session that starts in its folder."""
     for file in loaded:
         if file.source is source and file.lost:
-            span = first_lost_line(source, file.room)
+            span = first_lost_line(source, file.bytes_left)
             related = settings[DOC_LIMIT].related("the limit")
             yield rules.TEXT_CUT.at(span, *_loss(file, "this file", settings), related=related)
 
@@ -151,8 +151,10 @@ def fallback_findings(
 def _loss(file: Instructions, name: str, settings: Layer) -> tuple[str, str]:
     """Return the message and the remedy for a file that is cut."""
     limit = settings[DOC_LIMIT].value
-    spent = limit - file.room
-    amount = f"only {file.room:,} of the {count(file.size, 'byte')}" if file.room else "none"
+    spent = limit - file.bytes_left
+    amount = (
+        f"only {file.bytes_left:,} of the {count(file.size, 'byte')}" if file.bytes_left else "none"
+    )
     cause = f"{quote(DOC_LIMIT)} is {limit}"
     cause += f", and the files above it take {spent:,}" if spent else ""
     message = f"Codex loads {amount} of {name}, and does not tell the model: {cause}"

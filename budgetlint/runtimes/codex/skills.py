@@ -84,7 +84,9 @@ class SkillListing:
     def _list(self, entries: list[_Entry]) -> None:
         """Shorten all descriptions to the same length. If names alone do not fit, drop skills."""
         settings = self._budget.resolved
-        room = limit = settings[SKILLS].value or settings[WINDOW].value * _PERCENT_OF_WINDOW // 100
+        tokens_left = limit = (
+            settings[SKILLS].value or settings[WINDOW].value * _PERCENT_OF_WINDOW // 100
+        )
         wanted = 0 if settings[OMITS_DESCRIPTIONS].value else _LONGEST_DESCRIPTION
 
         def tokens(most: int) -> int:
@@ -93,10 +95,10 @@ class SkillListing:
         most = max(bisect_right(range(wanted + 1), limit, key=tokens) - 1, 0)
         for entry in entries:
             line, cut = entry.line(most), ""
-            if (cost := _cost(line)) > room:
+            if (cost := _cost(line)) > tokens_left:
                 line, cut = "", "all of it, since the listing is full"
             else:
-                room -= cost
+                tokens_left -= cost
                 if most < min(wanted, len(entry.description)):
                     cut = "part of its description, since the listing is full"
             if entry.skill:

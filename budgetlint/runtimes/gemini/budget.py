@@ -33,7 +33,7 @@ def _load(selection: Selection, workspace: Workspace) -> Loaded:
 
 
 def _layers(files: Sequence[SettingsFile]) -> Iterator[Layer]:
-    """A block that is not a mapping resets what the weaker files have set in it."""
+    """Yield each file's values. A block that is not a mapping resets the weaker files' values."""
     written: Layer = {}
     for file in (each for each in files if not each.ignored_because):
         blocks, note = file.replaced_blocks(), f"the {file.scope} file's block is not a mapping"
@@ -66,7 +66,7 @@ def _adjust(budget: GeminiBudget) -> Layer:
 
 
 def _output(budget: GeminiBudget, tool: str | None) -> ToolOutput:
-    """The limits are the smallest of this folder and its parents: a session may start there."""
+    """Use the smallest limit of this folder and its parents, since a session may start there."""
     above = (file.path.parent.parent for file in budget.ignored_files if file.scope == "parent")
     sessions = [budget, *(SPEC.of_folder(folder, budget.workspace) for folder in above)]
     shapers = [_shaper(session, tool or SHELL) for session in sessions]

@@ -99,7 +99,7 @@ def _up_to_marker(start: Path, markers: Sequence[str], workspace: Workspace) -> 
 
 
 def _may_read(path: Path, budget: GeminiBudget) -> bool:
-    """Whether the file can be read. For a teammate's view, it must be inside the repository."""
+    """Whether the file can be read. Under `repository_only`, it must be in the repository."""
     top = budget.workspace.repository_of(budget.folder) or budget.folder
     is_outside = budget.workspace.repository_only and not absolute(path).is_relative_to(top)
     return not is_outside and budget.workspace.is_file(path)

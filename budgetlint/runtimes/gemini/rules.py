@@ -1,4 +1,4 @@
-"""Settings that Gemini CLI accepts, yet that do not do what they say."""
+"""Settings that Gemini CLI accepts, but that do not do what they say."""
 
 from collections.abc import Iterator
 

@@ -133,7 +133,7 @@ class Session:
             plain = [] if skips_plain and folder != user.parent else [folder / ".env"]
             for path in filter(self.workspace.is_file, [folder / FOLDER / ".env", *plain]):
                 lines = _ENV_LINE.findall(self.workspace.read(path).text_without_bom)
-                return {name: quoted or bare.strip() for name, _, quoted, bare in lines}
+                return {name: quoted or unquoted.strip() for name, _, quoted, unquoted in lines}
         return {}
 
     @cached_property

@@ -48,7 +48,7 @@ class Body(NamedTuple):
 
     chunks: Iterable[bytes]
     origin: Callable[[int], int]
-    """From an offset in it to that in the output."""
+    """Convert an offset in the body to the offset in the tool's output."""
     shown: Sequence[range] | None = None
     """The output's spans that it holds, if the tool itself left some out."""
 
@@ -131,9 +131,10 @@ class GeminiShaper(Shaper):
             f"Output too large. Showing first {first} and last {last} characters. "
             f"For full output see: {path}\n".encode(errors="replace"),
             range(stop),
-            _HALF_A_PAIR * splits_head + f"\n\n... [{gone} characters omitted] ...\n\n".encode(),
-            _HALF_A_PAIR * splits_tail,
-            range(start + 4 * splits_tail, whole.size),
+            _HALF_A_PAIR if splits_head else b"",
+            f"\n\n... [{gone} characters omitted] ...\n\n".encode(),
+            _HALF_A_PAIR if splits_tail else b"",
+            range(start + 4 if splits_tail else start, whole.size),
         ]
 
     def caveats(self, output: Output) -> list[str]:
@@ -205,7 +206,8 @@ def _buffered(text: Output) -> tuple[int, bytes]:
     if excess <= 0:
         return 0, text.read()
     start, splits = offset_after(text, excess, start)
-    return start, _HALF_A_PAIR * splits + text.read(start + 4 * splits) + _BUFFER_NOTICE
+    kept = _HALF_A_PAIR + text.read(start + 4) if splits else text.read(start)
+    return start, kept + _BUFFER_NOTICE
 
 
 def _escaped(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -223,10 +225,10 @@ def _capped(whole: Output, parts: Sequence[Part], pointer: str) -> list[Part]:
     import regex
 
     notice = f"\n... [Tool output truncated to conserve memory{pointer}]".encode(errors="replace")
-    room = CAP - len(notice)
-    start = Shaped(whole, first_bytes(parts, room + 4)).data.decode(errors="ignore")
+    most_bytes = CAP - len(notice)
+    start = Shaped(whole, first_bytes(parts, most_bytes + 4)).data.decode(errors="ignore")
     sizes = accumulate((len(each.encode()) for each in regex.findall(r"\X", start)), initial=0)
-    return [*first_bytes(parts, max(size for size in sizes if size <= room)), notice]
+    return [*first_bytes(parts, max(size for size in sizes if size <= most_bytes)), notice]
 
 
 _MOST_LINES, _LONGEST_LINE, _MOST_MEGABYTES = 2000, 2000, 20

@@ -185,8 +185,8 @@ def _named(folder: Path, agent: str, workspace: Workspace) -> list[Document]:
     at_line = re.fullmatch(r"(.+):([0-9]{1,9})", agent)
     path = absolute(folder / (at_line[1] if at_line else agent))
     source = workspace.read(path)
-    may_be_ours = Discovery(FILE_TYPES).may_be_ours(str(path), workspace)
-    documents = agent_configs(source) if may_be_ours else []
+    may_hold_config = Discovery(FILE_TYPES).may_be_ours(str(path), workspace)
+    documents = agent_configs(source) if may_hold_config else []
     if at_line:
         documents = [document for document in documents if int(at_line[2]) in _lines(document)][:1]
     if not documents:
@@ -208,7 +208,7 @@ def _lines(document: Document) -> range:
 
 
 def _filled(document: Document) -> Document:
-    """YAML's bare `agent_config:` as `{}`, to which keys can be added."""
+    """Replace YAML's empty `agent_config:` by `{}`, so that keys can be added to it."""
     source, root = document.source, document.root
     if not isinstance(root, Scalar) or root.value is not None or document.title != TITLE:
         return document
@@ -217,7 +217,7 @@ def _filled(document: Document) -> Document:
 
 
 def _deciding_code(document: Document, name: str) -> str | None:
-    """A warning, if Python's `**other` may decide a field, or would without an empty block."""
+    """Warn if Python's `**other` may set a field, now or once an empty block is removed."""
     keys = tuple(name.split("."))
     for depth in reversed(range(len(keys))):
         slot = document.slots.get(keys[:depth])

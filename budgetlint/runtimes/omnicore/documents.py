@@ -78,7 +78,7 @@ def _nested(source: Source, syntax: Syntax, entry: Entry, number: int) -> Docume
             raise ReadError(start, f"{TITLE} is gone", "Undo the edit")
         return found[number].value
 
-    # Under an alias, the values stand at its anchor.
+    # Under an alias, the values are at its anchor.
     span = _with_comments(source, min(entry.start, entry.value.start), entry.value.end)
     return Document(
         source, syntax._replace(parse=parse), SCHEMA, *span, title=TITLE, root=entry.value
@@ -135,16 +135,18 @@ _OWN_KEY = (
 
 
 def holds_config(source: Source, workspace: Workspace, named: bool) -> bool:
-    return any(is_ours(each) or (named and sets_no_budget(each)) for each in all_configs(source))
+    return any(
+        is_omnicore(each) or (named and sets_no_budget(each)) for each in all_configs(source)
+    )
 
 
 def agent_configs(source: Source) -> list[Document]:
     """Return the file's OmniCoreAgent configs. If there are none, return any `agent_config`."""
     found = all_configs(source)
-    return [document for document in found if is_ours(document)] or found
+    return [document for document in found if is_omnicore(document)] or found
 
 
-def is_ours(document: Document) -> bool:
+def is_omnicore(document: Document) -> bool:
     if document.syntax.name == "python" and _uses_package(document.source):
         return True
     if document.root is None:
@@ -157,12 +159,14 @@ def is_ours(document: Document) -> bool:
 def is_config(document: Document) -> bool:
     """Whether the document is a config. A file that has only foreign keys is not."""
     names = {unknown.entry.name for unknown in document.unknown_keys}
-    has_ours = len(document.slots) > 1 or not names.isdisjoint(SCHEMA.schema["x-foreign-keys"])
-    return document.title == TITLE or has_ours or not names
+    has_known_keys = len(document.slots) > 1 or not names.isdisjoint(
+        SCHEMA.schema["x-foreign-keys"]
+    )
+    return document.title == TITLE or has_known_keys or not names
 
 
 def sets_no_budget(document: Document) -> bool:
-    """Whether it may be ours, and holds nothing that a check could object to if it is not."""
+    """Whether this `agent_config` would have no finding, whichever framework it is for."""
     if document.root is None or document.findings or document.title != TITLE:
         return False
     return all(

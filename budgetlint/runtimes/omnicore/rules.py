@@ -53,7 +53,7 @@ class _Config:
         self.document = document
         self.settings = resolve(document)
 
-    def sure(self, name: str) -> Any:
+    def certain_value(self, name: str) -> Any:
         """The effective value, or None where it is computed or has a finding already."""
         document, setting, path = self.document, self.settings[name], tuple(name.split("."))
         slot = document.slots.get(path)
@@ -74,7 +74,7 @@ def _inherited_units(config: _Config) -> Iterator[Finding]:
         mode, value = config.settings[f"{block}.mode"], config.settings[f"{block}.value"]
         if not mode.span or value.span or config.is_off(block):
             continue
-        if config.sure(f"{block}.mode") and config.sure(f"{block}.value"):
+        if config.certain_value(f"{block}.mode") and config.certain_value(f"{block}.value"):
             meant, taken = _UNITS[mode.field.default], _UNITS[mode.value.lower()]
             if meant != taken:
                 yield INHERITED_UNIT.at(
@@ -87,12 +87,16 @@ def _inherited_units(config: _Config) -> Iterator[Finding]:
 
 def _large_preview(config: _Config) -> Iterator[Finding]:
     preview = config.settings["tool_offload.max_preview_tokens"]
-    if config.is_off("tool_offload") or not config.sure("tool_offload.max_preview_tokens"):
+    if config.is_off("tool_offload") or not config.certain_value("tool_offload.max_preview_tokens"):
         return
     for name in ("threshold_tokens", "threshold_bytes"):  # no token is shorter than a byte
         threshold = config.settings[f"tool_offload.{name}"]
         span = preview.span or threshold.span
-        if span and config.sure(f"tool_offload.{name}") and preview.value >= threshold.value:
+        if (
+            span
+            and config.certain_value(f"tool_offload.{name}")
+            and preview.value >= threshold.value
+        ):
             yield PREVIEW_EXCEEDS_THRESHOLD.at(
                 span,
                 f"`max_preview_tokens` is {preview.value}{'' if preview.span else ' by default'} "
@@ -106,7 +110,7 @@ def _large_preview(config: _Config) -> Iterator[Finding]:
 def _unused_settings(config: _Config) -> Iterator[Finding]:
     document, settings = config.document, config.settings
     percent = document.get("context_management", "threshold_percent")
-    is_window = config.sure("context_management.mode") == "sliding_window"
+    is_window = config.certain_value("context_management.mode") == "sliding_window"
     if percent and is_window and percent.path not in document.invalid:
         yield NO_EFFECT.at(
             document.key_span(percent),
@@ -117,7 +121,7 @@ def _unused_settings(config: _Config) -> Iterator[Finding]:
         )
 
     retention = document.get("tool_offload", "retention_days")
-    is_limited = config.sure("tool_offload.retention_days") is not None
+    is_limited = config.certain_value("tool_offload.retention_days") is not None
     if retention and is_limited and "cleanup_old_artifacts" not in document.source.text:
         yield NO_EFFECT.at(
             document.key_span(retention),
@@ -127,7 +131,7 @@ def _unused_settings(config: _Config) -> Iterator[Finding]:
 
     for name in FORCED_BY_SUBAGENTS:
         slot = document.get(*name.split("."))
-        if slot and not slot.value and config.sure("enable_subagents"):
+        if slot and not slot.value and config.certain_value("enable_subagents"):
             yield NO_EFFECT.at(
                 document.value_span(slot),
                 f"`enable_subagents` turns `{name}` back on",

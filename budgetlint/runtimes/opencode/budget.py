@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from budgetlint.core.budget import Budget, Change, OutputLimits, SavedEdit, Selection, ToolOutput
-from budgetlint.core.budget_spec import BudgetSpec, Editing, Loaded, Place, Tools, read_places
+from budgetlint.core.budget_spec import BudgetSpec, Editing, Loaded, Place, Tools, load_places
 from budgetlint.core.config.config_file import ConfigFile
 from budgetlint.core.config.document import Document
 from budgetlint.core.config.editing import remove_field, set_value
@@ -18,14 +18,7 @@ from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.opencode import places, rules
 from budgetlint.runtimes.opencode.agent_file import AgentFile, agent_files_in
 from budgetlint.runtimes.opencode.models import ANSWER_TOKENS
-from budgetlint.runtimes.opencode.places import (
-    FILE_NAMES,
-    FOLDER_NAME,
-    NO_PROJECT_FILES,
-    is_on,
-    saved_outputs_folder,
-    user_folder,
-)
+from budgetlint.runtimes.opencode.places import FILE_NAMES, FOLDER_NAME, NO_PROJECT_FILES
 from budgetlint.runtimes.opencode.settings_file import MAX_BYTES, MAX_LINES, SCHEMA, SettingsFile
 
 _INLINE = "OPENCODE_CONFIG_CONTENT"
@@ -39,26 +32,28 @@ def _load(selection: Selection, workspace: Workspace) -> Loaded:
     folder, source = selection.start_folder(FOLDER_NAME), selection.source
     if source and source.path.suffix == ".md":
         folder = next((up.parent for up in source.path.parents if up.name == FOLDER_NAME), folder)
-    places, agent_names = _layer_order(folder, workspace)
+    order, agent_names = _layer_order(folder, workspace)
 
     def read(text: Source, scope: str) -> ConfigFile:
         if text.path in agent_names:
             return AgentFile(text, scope, agent_names[text.path])
         return SettingsFile(text, scope, workspace)
 
-    files = read_places(places, source, workspace, read)
+    loaded = load_places(folder, order, selection, workspace, read)
+    files = list(loaded.files)
     if inline := workspace.environ.get(_INLINE):
         weaker = sum(file.scope not in ("managed", "file") for file in files)
         files.insert(weaker, read(Source(folder / _INLINE, inline), "inline"))
-    editable: dict[str, list[Path]] = {}
-    tops = {"project": workspace.repository_of(folder) or folder, "user": user_folder(workspace)}
-    for scope, top in tops.items():
-        if top:
-            paths = (each.path for each in reversed(places) if each.scope == scope)
-            editable[scope] = [
-                *(path for path in paths if top in path.parents),
-                top / FILE_NAMES[0],
-            ]
+    # `set` stays inside the repository, and makes a new file at its top.
+    project, user = workspace.repository_of(folder) or folder, places.user_folder(workspace)
+    editable = {
+        scope: [
+            *(p for p in loaded.editable.get(scope, ()) if top in p.parents),
+            top / FILE_NAMES[0],
+        ]
+        for scope, top in (("project", project), ("user", user))
+        if top
+    }
     layers = _layers([file for file in files if not file.ignored_because], workspace)
     return Loaded(folder, files, list(layers), editable=editable)
 
@@ -76,7 +71,7 @@ def _layer_order(start: Path, workspace: Workspace) -> tuple[list[Place], dict[P
     for folder in reversed(project):
         order += [Place("project", folder / name, ignored) for name in FILE_NAMES]
 
-    # Here the order turns round: the farthest folder wins, and the one in HOME beats them.
+    # Here the order is reversed: the farthest folder wins, and the one in HOME beats them.
     folders = {user: ("user", "")} if user else {}
     folders |= {folder / FOLDER_NAME: ("project", ignored) for folder in project}
     if workspace.home:
@@ -101,7 +96,7 @@ def _layer_order(start: Path, workspace: Workspace) -> tuple[list[Place], dict[P
 
 
 def _layers(files: Sequence[ConfigFile], workspace: Workspace) -> Iterator[Layer]:
-    """The values under `mode` apply after all the files, and the variables after those."""
+    """Yield the files' values, then those under `mode`, and then those of variables."""
     modes = [file.modes() if isinstance(file, SettingsFile) else {} for file in files]
     for file, late in zip(files, modes, strict=True):
         yield {name: setting for name, setting in file.layer.items() if name not in late}
@@ -109,7 +104,7 @@ def _layers(files: Sequence[ConfigFile], workspace: Workspace) -> Iterator[Layer
     yield {
         name: Setting(False, "environment", field, note=field.schema["x-env"])
         for name, field in SCHEMA.leaves.items()
-        if "x-env" in field.schema and is_on(field.schema["x-env"], workspace)
+        if "x-env" in field.schema and places.is_on(field.schema["x-env"], workspace)
     }
 
 
@@ -127,7 +122,7 @@ def _output(budget: Budget, tool: str | None) -> ToolOutput:
     limits = OutputLimits(size, lines, bytes_setting=MAX_BYTES, lines_setting=MAX_LINES)
     if tool in UNCONFIGURED_TOOLS:
         return ToolOutput(ReadShaper() if tool == _READ else Exempt(), limits)
-    folder = saved_outputs_folder(budget.workspace)
+    folder = places.saved_outputs_folder(budget.workspace)
     if tool in (None, _SHELL):
         return ToolOutput(ShellShaper(lines, size, folder), limits)
     delegates = may_delegate([file.data for file in budget.files])
@@ -144,7 +139,7 @@ def _tool_caveat(budget: Budget, tool: str) -> str | None:
 
 
 def _write(budget: Budget, document: Document, keys: KeyPath, value: object) -> Document:
-    """An entry under `agent` hides all of one under `agents`, and a model needs two limits."""
+    """Write an agent's value in the entry that OpenCode uses, and add a model's missing limit."""
     if keys[0] in ("agent", "agents") and ("agents", keys[1]) in document.slots:
         keys = ("agent" if ("agent", keys[1]) in document.slots else "agents", *keys[1:])
     edited = set_value(document, keys, value)

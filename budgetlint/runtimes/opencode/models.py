@@ -1,4 +1,4 @@
-"""The limits that settings give a model, and the room for the conversation that they leave."""
+"""The limits that settings give a model, and how much of them OpenCode keeps free."""
 
 import re
 from typing import NamedTuple

@@ -42,7 +42,7 @@ class Expansion:
             root = JSONC.parse(replaced, 0, len(replaced))
         except ReadError as error:
             JSONC.parse(text, start, end)  # a fault in the written text has the better message
-            raise self._blame(error) from None
+            raise self._at_placeholder(error) from None
         return self._relocate(root, text)
 
     def _replace(self, text: str) -> str:
@@ -77,7 +77,7 @@ class Expansion:
             raise ReadError(match.start(), problem, "Create it, or correct the path") from None
         return json.dumps(text.strip(), ensure_ascii=False)[1:-1]
 
-    def _blame(self, error: ReadError) -> ReadError:
+    def _at_placeholder(self, error: ReadError) -> ReadError:
         """Return an error about the last placeholder before the fault, its likely cause."""
         index = bisect_right(self._replacements, error.offset, key=lambda each: each.start)
         written, start, end = self._replacements[max(index - 1, 0)]

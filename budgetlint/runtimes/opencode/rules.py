@@ -1,4 +1,4 @@
-"""Settings that OpenCode accepts, yet that do not do what they say."""
+"""Settings that OpenCode accepts, but that do not do what they say."""
 
 import json
 from collections.abc import Iterator

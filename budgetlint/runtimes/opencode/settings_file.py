@@ -88,7 +88,7 @@ class SettingsFile(ConfigFile):
         if finding.rule != rules.INVALID_TYPE.name:
             return finding
         if slot.field.type == "object" and not slot.field.closed and slot.path:
-            # What stands in place of a provider may be its API key, so it is not quoted.
+            # A text in place of a provider may be its API key, so it is not quoted.
             problem = f"{quote(slot.name)} must be an object"
             return finding._replace(span=self.as_read.key_span(slot), problem=problem)
         is_quoted = self.document.source.text.startswith('"', node.start)

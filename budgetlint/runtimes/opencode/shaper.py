@@ -13,7 +13,7 @@ from budgetlint.core.output.output import CHUNK, Output
 from budgetlint.core.output.shaping import Part, Shaped, Shaper
 from budgetlint.runtimes.opencode.settings_file import MAX_BYTES, MAX_LINES
 
-_STAND_IN_ID = "0" * 26
+_PREVIEW_ID = "0" * 26
 _NO_OUTPUT = b"(no output)"
 _DELEGATE_HINT = (
     "Use the Task tool to have explore agent process this file with Grep and Read (with "
@@ -41,7 +41,7 @@ class _Truncator(Shaper):
         exceeded = [name for name, is_passed in limits.items() if is_passed]
         if not exceeded:
             return self._whole(text)
-        path = self._folder / f"tool_{secrets.token_hex(13) if save else _STAND_IN_ID}"
+        path = self._folder / f"tool_{secrets.token_hex(13) if save else _PREVIEW_ID}"
         if save:
             write_private(path, text.chunks())
         strategy, parts, warnings = self._cut(text, path)
@@ -142,7 +142,7 @@ class ReadShaper(Shaper):
         lines = shown_lines(text, rb"\r\n?|\n", _LONGEST_LINE)
         rows, kept, size, is_shortened = [], [], -1, False
         for number, line in enumerate(islice(lines, min(total, _MOST_LINES)), 1):
-            row = line.text + _SHORTENED * line.is_shortened
+            row = line.text + _SHORTENED if line.is_shortened else line.text
             if (size := size + len(row) + 1) > _MOST_BYTES:
                 break
             rows.append(b"%d: %b" % (number, row))

@@ -88,7 +88,7 @@ class TomlEditor(Editor):
             text = text + newline if source.line_start(at) >= at else newline + text
         else:
             at, text = source.line_start(at), text + newline * 2
-            while (above := self._line_above(at)) < at and self._is_remark(above):
+            while (above := self._line_above(at)) < at and self._is_comment_line(above):
                 at = above
         starts_line = source.line_start(at) >= at
         follows_blank_line = starts_line and not self.text[self._line_above(at) : at].strip()
@@ -97,7 +97,7 @@ class TomlEditor(Editor):
     def _line_above(self, offset: int) -> int:
         return self.source.line_start(max(self.source.line_start(offset) - 1, 0))
 
-    def _is_remark(self, line_start: int) -> bool:
+    def _is_comment_line(self, line_start: int) -> bool:
         comments = self.comments_in(line_start, self.source.line_end(line_start))
         return bool(comments) and self.is_alone(comments[0][0])
 

@@ -76,7 +76,9 @@ def _explain(text: str, start: int, end: int, offset: int, message: str) -> Read
         return ReadError(
             offset, f"U+{ord(space):04X} is not allowed as a space in TOML", "Write a plain space"
         )
-    problem, remedy = next(words for sign, words in _PROBLEMS.items() if re.match(sign, message))
+    problem, remedy = next(
+        words for pattern, words in _PROBLEMS.items() if re.match(pattern, message)
+    )
     if message == 'Expected "\'"':  # it looked for the closing quote to the end of the file
         offset = text.rindex("'", start, end)
     elif remedy == _TWICE or offset >= end:

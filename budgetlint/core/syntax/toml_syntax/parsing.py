@@ -1,4 +1,4 @@
-"""TOML 1.1 as a located tree. tomli gives the verdict and the values; tokens give the places."""
+"""TOML 1.1 as a located tree. tomli checks it and gives the values; tokens give the positions."""
 
 import datetime
 import re
@@ -29,7 +29,7 @@ class Statement(NamedTuple):
 
     path: KeyPath
     table: KeyPath
-    """The path of the header or inline table that it stands in. For a header, its own."""
+    """The path of the header or inline table that contains it. For a header, its own."""
     start: int
     end: int
     is_header: bool

@@ -17,11 +17,11 @@ class YamlEditor(Editor):
         text = f": {self.literal(value, '')}"
         if old.fills_lines or is_long_text:
             end = self.source.line_end(entry.end)
-            comments = self.carried(self.comments_in(entry.key.end, end), entry.start, end)
+            comments = self.kept_comments(self.comments_in(entry.key.end, end), entry.start, end)
             return [Edit(entry.key.end, end, text + comments)]
         if entry.value_start == entry.end:  # no value is written
-            is_bare = ":" not in self.code[entry.key.end : entry.end]  # `{a}`
-            return [Edit(entry.key.end, entry.key.end if is_bare else entry.end, text)]
+            has_no_colon = ":" not in self.code[entry.key.end : entry.end]  # `{a}`
+            return [Edit(entry.key.end, entry.key.end if has_no_colon else entry.end, text)]
         return super().replace(trail, value)
 
     def insert(self, trail: Trail, known: KeyPath, rest: KeyPath, value: object) -> list[Edit]:
@@ -89,7 +89,7 @@ class YamlEditor(Editor):
         elif holder.key:
             indent = " " * self.column(holder.start) + self.indent_unit
             comments = self.comments_in(holder.key.end, holder.end)
-            kept = self.carried(comments, holder.start, holder.end) if comments else ""
+            kept = self.kept_comments(comments, holder.start, holder.end) if comments else ""
             edits.append(Edit(holder.key.end, holder.end, ":" + kept))
         else:
             indent, offset = "", min(node.end, self.end)

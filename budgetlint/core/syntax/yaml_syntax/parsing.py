@@ -28,7 +28,7 @@ from budgetlint.core.syntax.yaml_syntax.errors import explain
 
 # The C parser refuses two things that Go's yaml.v3 accepts: a colon inside a text in brackets
 # (`[npm run test:unit]`) and the escape `\'`. It also skips a byte order mark that starts a later
-# line. Private-use characters stand in for the three while it parses, which keeps every offset.
+# line. Private-use characters replace the three while it parses, which keeps every offset.
 _COLON, _BACKSLASH, _INNER_BOM = "\U0010fffb", "\U0010fffc", "\U0010fffd"
 _INNER_COLON = re.compile(r"""(?<=[^\s"'\[\]{},])(\s*+):(?=\S)""")
 _ESCAPE = re.compile(r"\\.", re.S)
@@ -67,7 +67,7 @@ class _Builder:
         self.offset = offset
         self.next_event = CParser(block).get_event
         self.refuses_slash = go_escapes and "\\/" in block
-        self.has_stand_ins = not block.isascii()
+        self.has_substitutes = not block.isascii()
         self.anchors: dict[str, tuple[Node, int, int] | None] = {}
         self.nodes = 0
         self.deepest = 0
@@ -132,7 +132,7 @@ class _Builder:
 
     def scalar(self, event: Any, start: int, end: int) -> Scalar:
         text, style = event.value, event.style
-        if self.has_stand_ins:
+        if self.has_substitutes:
             text = text.replace(_COLON, ":").replace(_INNER_BOM, BOM)
             text = text.replace(_BACKSLASH, "" if style == '"' else "\\")
         if style in ("|", ">"):

@@ -27,7 +27,7 @@ class Agent:
             for (start, end), (schema, title) in zip(layout.blocks, schemas.items(), strict=False)
         ]
         self.settings_path: KeyPath = () if self.is_dual else ("abbyfile",)
-        """Where tools and budget stand in the last document."""
+        """The path of the tools and the budget in the last document."""
 
     @classmethod
     def as_read(cls, source: Source) -> "Agent":
@@ -117,7 +117,7 @@ class Agent:
                 yield slot.value, self.documents[-1].value_span(slot)
 
     def served(self) -> Iterator[tuple[str, Span]]:
-        """The MCP name of each tool whose output the binary shapes, with what declares it."""
+        """The MCP name of each tool whose output the binary cuts, with where it is declared."""
         yield from ((BUILT_IN[name], at) for name, at in self.declared_tools if name in BUILT_IN)
         if self.memory:
             yield from ((name, self.key_span(self.memory_slot)) for name in MEMORY_TOOLS)

@@ -1,4 +1,4 @@
-"""A Markdown file on its way to being an agent, for the editor."""
+"""The editor's help for a Markdown file that is not yet a whole agent."""
 
 import re
 
@@ -24,9 +24,9 @@ _FRONTMATTER = r"\ufeff?---[ \t]*\r?\n((?:(?!---).*\n)*+)"
 
 
 def templates(name: str, *, has_binary: bool = True) -> dict[str, str]:
-    """Snippets for a new agent. One without a binary shapes no output, so it gets no caps."""
+    """Snippets for a new agent. One without a binary cuts no output, so it gets no caps."""
     name = re.sub(r"[\\$}]", r"\\\g<0>", yaml_literal(name))
-    blocks = _BUDGET * has_binary + _CONTRACT
+    blocks = _BUDGET + _CONTRACT if has_binary else _CONTRACT
     opening = f"---\nname: ${{1:{name}}}\n{_DESCRIPTION}"
     nested = re.sub("(?m)^(?=.)", "  ", "tools: [${3:Read, Grep}]\n" + blocks)
     second = "---\n\n---\ntools: ${3:Read, Grep}\n" + blocks

@@ -39,7 +39,7 @@ class Memory:
     def total_bytes(self) -> int:
         return sum(self._counted_files().values())
 
-    def check_room(self, key: str, size: int) -> None:
+    def check_limits(self, key: str, size: int) -> None:
         """Raise StoreError where the runtime would refuse the write, in its order of checks."""
         limits = self.limits
         if 0 < limits.max_value_bytes < size:

@@ -1,4 +1,4 @@
-"""Abbyfile's two places for spills, with its names, layout and modes."""
+"""The two places where Abbyfile saves whole outputs, which it calls spills."""
 
 import os
 from pathlib import Path, PurePosixPath
@@ -23,7 +23,7 @@ def stores_of(folder: Path, settings: Layer, agent: Agent | None) -> list[Store]
         ttl=parse_go_duration(settings["memory_limits.ttl"].value) or 0,
     )
     memory, files = MemorySink(folder, limits), FileSink(folder)
-    # An installed agent's frontmatter is out of sight, but with memory it makes this folder.
+    # An installed agent's frontmatter cannot be read. It makes this folder if it has memory.
     has_memory = agent.memory if agent else memory.folder.is_dir()
     return [memory, files] if has_memory else [files, memory]
 
@@ -86,7 +86,7 @@ class MemorySink(FolderStore):
         }
 
     def _check_can_save(self, entry: SavedOutput) -> None:
-        self.memory.check_room(entry.id, entry.size)
+        self.memory.check_limits(entry.id, entry.size)
         super()._check_can_save(entry)
 
     def _save(self, entry: SavedOutput, output: Output) -> None:
@@ -94,9 +94,9 @@ class MemorySink(FolderStore):
             super()._save(entry, output)
 
     def _write(self, entry: SavedOutput, output: Output) -> None:
-        self.memory.check_room(entry.id, entry.size)
+        self.memory.check_limits(entry.id, entry.size)
         try:
-            # Metadata first: alone it is no key, while a value without it would never expire.
+            # Metadata is written first, because a value without it would never expire.
             self.memory.stamp(entry.id)
             super()._write(entry, output)
         finally:

@@ -54,7 +54,7 @@ INLINE_LARGE_CAP = Rule(
 
 def check_caps(subject: CheckedBudget) -> Iterator[Finding]:
     for scope in subject.scopes:
-        if scope.shapes:
+        if scope.cuts:
             yield from _check_line_cap(subject, scope)
             yield from _check_byte_cap(subject, scope)
 
@@ -66,14 +66,14 @@ def _check_line_cap(subject: CheckedBudget, scope: ToolScope) -> Iterator[Findin
         return
     if subject.agent is None and not all(scope(field).span for field in fields):
         return  # the agent's frontmatter may set the others
-    base_shapes = subject.scopes[0].shapes
-    if blamed := scope.blame(*fields, *([] if base_shapes else ["on_overflow"])):
+    base_cuts = subject.scopes[0].cuts
+    if place := scope.where_set(*fields, *([] if base_cuts else ["on_overflow"])):
         yield PREVIEW_EXCEEDS_CAP.at(
-            blamed[0],
+            place[0],
             f"{head} head lines, {tail} tail lines and the marker make {head + tail + 1}, so the "
             f"model gets more than the cap of {cap}{scope.for_tool}",
             f"Lower `head_lines` and `tail_lines` to {cap - 1} together, or raise the cap",
-            related=blamed[1],
+            related=place[1],
         )
 
 
@@ -85,12 +85,12 @@ def _check_byte_cap(subject: CheckedBudget, scope: ToolScope) -> Iterator[Findin
         name = subject.agent.name if subject.agent else "a"
         needed += len(pointer(f"memory://{name}/spill-{scope.tool or 'read_file'}-{'0' * 12}"))
         fields, what = [*fields, "on_overflow"], "the marker and the pointer to the saved output"
-    if 0 < cap < needed and (blamed := scope.blame(*fields)):
+    if 0 < cap < needed and (place := scope.where_set(*fields)):
         yield BYTE_CAP_TOO_SMALL.at(
-            blamed[0],
+            place[0],
             f"{cap} bytes are too few for {what}{scope.for_tool}, so no output fits",
             f"Raise the cap well above {needed}; for {cap} KB, write {cap * 1024}",
-            related=blamed[1],
+            related=place[1],
         )
 
 
@@ -184,7 +184,7 @@ SPILL_FILLS_MEMORY = Rule(
 def check_spills(subject: CheckedBudget) -> Iterator[Finding]:
     if subject.overrides is None or (subject.agent and not subject.agent.memory):
         return
-    spilling = [s for s in subject.scopes if s.shapes and s("on_overflow").value == "spill"]
+    spilling = [s for s in subject.scopes if s.cuts and s("on_overflow").value == "spill"]
     if not spilling:
         return
     settings = subject.resolution.base

@@ -35,7 +35,7 @@ class ToolScope(NamedTuple):
         return self.settings[f"{BLOCK}.{field}"]
 
     @property
-    def shapes(self) -> bool:
+    def cuts(self) -> bool:
         has_cap = self("max_output_lines").value > 0 or self("max_output_bytes").value > 0
         return bool(has_cap and self("on_overflow").value != "passthrough")
 
@@ -43,7 +43,7 @@ class ToolScope(NamedTuple):
     def for_tool(self) -> str:
         return f" for {quote(self.tool)}" if self.tool else ""
 
-    def blame(self, *fields: str) -> tuple[Span, list[Related]] | None:
+    def where_set(self, *fields: str) -> tuple[Span, list[Related]] | None:
         """Return where the strongest of these values is set, and the others. None if none is."""
         strongest = self(max(fields, key=lambda field: _STRENGTH[self(field).origin]))
         if strongest.span is None or (self.tool and strongest.origin != "per_tool"):
@@ -68,7 +68,7 @@ class CheckedBudget:
         self.scopes = [ToolScope(tool, self.resolution.for_tool(tool)) for tool in tools]
 
     def is_sure_of(self, *fields: str) -> bool:
-        """Whether these values are certain: no reported fault hides what the author meant."""
+        """Whether these values are what the author meant, since none of them has a fault."""
         return self._in_doubt.isdisjoint(fields) and not any(
             intended(name, [field]) for name in self._in_doubt for field in fields
         )

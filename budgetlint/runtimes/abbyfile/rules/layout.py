@@ -1,4 +1,4 @@
-"""Files that Abbyfile splits otherwise than their author meant."""
+"""Files that Abbyfile does not split into blocks as their author meant."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -75,7 +75,7 @@ def check_layout(agent: Agent) -> Iterator[Finding]:
         is_prose = all(_in_description(agent, stray) for stray in in_block)
         yield _stray(agent, in_block, effect, in_block if is_prose else [])
     if in_prompt:
-        # Fenced or indented, they are an example's text. One may stay: three make one block.
+        # The fix leaves examples in code alone. One `---` may stay, since three make one block.
         quoted = {stray for stray in in_prompt if stray.dashes > stray.start}
         for fence in fences(source.text, layout.body_start):
             quoted.update(_within(in_prompt, fence))

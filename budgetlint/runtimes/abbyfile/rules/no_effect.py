@@ -88,10 +88,10 @@ def check_file_only(subject: CheckedBudget) -> Iterator[Finding]:
             )
 
 
-def check_unshaped(subject: CheckedBudget) -> Iterator[Finding]:
+def check_uncut(subject: CheckedBudget) -> Iterator[Finding]:
     """Report values that do nothing, because the budgets that use them never cut output."""
     scopes = subject.scopes
-    if subject.agent is None or all(scope.shapes for scope in scopes):
+    if subject.agent is None or all(scope.cuts for scope in scopes):
         return
     for field in ("max_output_lines", "max_output_bytes", "head_lines", "tail_lines"):
         used = {scope(field).span for scope in scopes if _uses(subject, scope, field)}
@@ -114,7 +114,7 @@ def check_unshaped(subject: CheckedBudget) -> Iterator[Finding]:
 
 def _uses(subject: CheckedBudget, scope: ToolScope, field: str) -> bool:
     hints = field == "max_output_bytes" and scope.tool and subject.resolution.inlines(scope.tool)
-    return scope.shapes or bool(hints)
+    return scope.cuts or bool(hints)
 
 
 def check_shadowed(subject: CheckedBudget) -> Iterator[Finding]:

@@ -32,8 +32,8 @@ def check_policy(subject: CheckedBudget, policy: Mapping[str, Any]) -> Iterator[
             breaches += _output_breaches(subject, scope, policy)
         for option, fields, problem, remedy, amount in breaches:
             message = f"{listing(fields, 'and')}{scope.for_tool} {problem}"
-            if blamed := scope.blame(*fields):
-                finding = OVER_POLICY.at(blamed[0], message, remedy, related=blamed[1])
+            if place := scope.where_set(*fields):
+                finding = OVER_POLICY.at(place[0], message, remedy, related=place[1])
             elif subject.agent and not scope.tool and subject.is_sure_of(*fields, BLOCK):
                 span = subject.agent.key_span(subject.agent.setting(BLOCK))
                 finding = OVER_POLICY.at(span, f"by default {message}", remedy)
@@ -77,12 +77,12 @@ def _over_by_ends(
     subject: CheckedBudget, scope: ToolScope, ceiling: int | None
 ) -> Iterator[_Breach]:
     """Report if the head, the tail and the marker together are over the policy."""
-    if not ceiling or not scope.shapes or not subject.is_sure_of(*_ENDS):
+    if not ceiling or not scope.cuts or not subject.is_sure_of(*_ENDS):
         return
     ends = [scope(field) for field in _ENDS]
-    # Alone, a config.yaml answers only for what it sets: the agent may set the other end.
+    # Without the agent, count only what config.yaml sets: the agent may set the other value.
     lines = 1 + sum(max(end.value, 0) for end in ends if subject.agent or end.span)
-    # Where the cap is over the ceiling too, default ends are no second breach.
+    # If the cap is over the ceiling too, the default head and tail are not reported as well.
     is_new_breach = any(end.span for end in ends) or 0 < scope("max_output_lines").value <= ceiling
     if lines > ceiling and is_new_breach:
         problem = (

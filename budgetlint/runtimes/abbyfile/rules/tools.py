@@ -80,11 +80,11 @@ def check_tools(subject: CheckedBudget, extra_tools: Sequence[str]) -> Iterator[
         if "." in name:
             message = f"Claude Code may rename {quote(name)}, and the sub-agent then loses the tool"
             yield DOTTED_TOOL_NAME.at(span, message, f"Write {quote(name.replace('.', '_'))}")
-    unserved = [name for name in agent.per_tool if name not in agent.served_tools]
-    sure = not unserved or subject.is_sure_of("tools", "custom_tools", "memory")
-    for name in unserved:
+    unmatched = [name for name in agent.per_tool if name not in agent.served_tools]
+    sure = not unmatched or subject.is_sure_of("tools", "custom_tools", "memory")
+    for name in unmatched:
         if not any(fnmatchcase(name, pattern) for pattern in extra_tools):
-            yield from _unserved(agent, name, sure=sure and not unknown)
+            yield from _check_per_tool_key(agent, name, sure=sure and not unknown)
     settings = subject.resolution.base
     if settings["sandbox.bash"].value == "restricted" and not settings[_COMMANDS].value:
         message = "no command is allowed, so `run_command` refuses every call"
@@ -131,7 +131,7 @@ def _duplicates(names: Iterable[tuple[str, Span]], noun: str, effect: str) -> It
 def _unknown_native(agent: Agent, name: str, span: Span, taken: set[str]) -> Finding:
     """The finding for an unknown tool.
 
-    `taken` gains what the fix writes, so no two give one name.
+    The names that the fix writes are added to `taken`, so that no two fixes write the same name.
     """
     message = f"Abbyfile has no built-in tool {quote(name)}, {_STOPS}"
     words = re.split(r"[\s,]+", name)
@@ -149,24 +149,24 @@ def _unknown_native(agent: Agent, name: str, span: Span, taken: set[str]) -> Fin
     return UNKNOWN_TOOL.at(span, message, fix.title, fix if as_written else None)
 
 
-def _unserved(agent: Agent, name: str, *, sure: bool) -> Iterator[Finding]:
+def _check_per_tool_key(agent: Agent, name: str, *, sure: bool) -> Iterator[Finding]:
     """Report a `per_tool` key that names no tool.
 
-    Unless `sure` of the tools, only a misspelt one.
+    `sure` says that the agent's tools are known. If they are not, only a misspelling is reported.
     """
     document = agent.documents[-1]
     slot = document.slots.get((*agent.settings_path, BLOCK, "per_tool", name))
     if slot is None or slot.entry.key is None:
         return
-    span, idle = document.key_span(slot), "so its budget does nothing"
+    span, no_effect = document.key_span(slot), "so its budget does nothing"
     if name == INSTRUCTIONS_TOOL:
         yield rules.NO_EFFECT.at(
-            span, f"the output of `{name}` is never cut, {idle}", "Remove the entry"
+            span, f"the output of `{name}` is never cut, {no_effect}", "Remove the entry"
         )
     elif name in _NATIVE or name in MEMORY_TOOLS:
         remedy = f"Add `{_NATIVE[name]}` to `tools`" if name in _NATIVE else "Turn `memory` on"
         if sure:
-            message = f"this agent does not have `{name}`, {idle}"
+            message = f"this agent does not have `{name}`, {no_effect}"
             yield rules.NO_EFFECT.at(span, message, f"{remedy}, or remove the entry")
     else:
         known = dict.fromkeys(
@@ -179,5 +179,5 @@ def _unserved(agent: Agent, name: str, *, sure: bool) -> Iterator[Finding]:
         remedy = f"Write its MCP name, {quote(meant)}" if meant else did_you_mean(name, known) or ""
         own = f"This agent's tools are {listing(agent.served_tools, 'and')}"
         if meant or sure:
-            message = f"no tool has the MCP name {quote(name)}, {idle}"
+            message = f"no tool has the MCP name {quote(name)}, {no_effect}"
             yield UNKNOWN_TOOL.at(span, message, remedy or own, fix)

@@ -20,7 +20,7 @@ SCRIPT_HEADER = "Script completed\nWall time 0.0 seconds\nOutput:\n"
 _BUFFER = 1024**2
 """Codex holds no more than this of a command's or a script's output: half from each end."""
 _HEADER_SLACK = 16
-"""Bytes for a longer time or exit code than the stand-ins, and for a part's rounding."""
+"""Bytes for a longer time or exit code than the zeros here, and for a part's rounding."""
 
 
 class CodexShaper(Shaper):
@@ -42,7 +42,7 @@ class CodexShaper(Shaper):
 
     def shape(self, output: Output, *, save: bool = False) -> Shaped:
         parts: list[Part] = []
-        kept = []  # a byte that became U+FFFD is in no span of `parts`, and yet it was not cut
+        kept = []  # includes the bytes that became U+FFFD, which are in no span of `parts`
         for source, start, stop in (piece for text in self.parts(output) for piece in text.pieces):
             parts.append(range(start, stop) if source is output else source.read(start, stop))
             if source is output:

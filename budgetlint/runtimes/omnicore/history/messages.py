@@ -1,7 +1,7 @@
 """Chat messages: their text as OmniCoreAgent counts it, and which of them belong together.
 
 The package holds OpenAI's format. Anthropic's `tool_use` and `tool_result` blocks are understood
-too, so that a cut never parts those either.
+too, so that a cut never separates those either.
 """
 
 import json

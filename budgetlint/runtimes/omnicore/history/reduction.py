@@ -76,8 +76,10 @@ def reduce_history(
     summarize: Summarizer | None = None,
 ) -> History:
     """Cut chat messages as OmniCoreAgent would. A fault in the config is a BudgetError."""
-    ours = {key: value for key, value in (agent_config or {}).items() if key != "workspace_config"}
-    text = json.dumps({"agent_config": ours}, default=repr, skipkeys=True)
+    config = {
+        key: value for key, value in (agent_config or {}).items() if key != "workspace_config"
+    }
+    text = json.dumps({"agent_config": config}, default=repr, skipkeys=True)
     (document,) = all_configs(Source(Path("config.json"), text))
     for finding in schema_findings([document]):
         raise BudgetError(finding.text)

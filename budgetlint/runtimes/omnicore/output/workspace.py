@@ -79,7 +79,7 @@ def artifact_place(
     block = document.value.get(_BLOCK) if document else None
     values, unknown = {}, []
     for name, variable in _VARIABLES.items():
-        # The environment stands in for code that we do not run, which usually reads it too.
+        # Code is not run. It usually reads this variable, so the variable is used in its place.
         computed = document is not None and is_computed(document, f"{_BLOCK}.{name}")
         written = (block or {}).get(name, _FIELDS[name].default)
         values[name] = environ.get(variable, written) if block is None or computed else written
@@ -91,7 +91,7 @@ def artifact_place(
     if needed is None:
         choices = listing(_FIELDS["workspace_backend"].choices)
         return _Unknown(f"the workspace backend cannot be {quote(backend)}: use {choices}")
-    # Against a guess at any of these, `budget spill gc` would delete another workspace's files.
+    # With a wrong guess at one of these, `budget spill gc` would delete another workspace's files.
     deciding = needed if backend == "local" else (*needed, "prefix")
     if guessed := [name for name in unknown if name in deciding]:
         variables = listing((_VARIABLES[name] for name in guessed), "and")
