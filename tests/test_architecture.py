@@ -16,7 +16,8 @@ def test_the_example_is_a_whole_runtime(project, tmp_path_factory, monkeypatch):
     (copy / "schema").rename(copy / "budgetlint_schema")
     monkeypatch.setenv("PYTHONPATH", str(copy))
 
-    commit(project, {"acme.json": '{"max_bytes": 5}'})
+    commit(project, {"acme.json": '{"max_bytes": 5}', "ACME.md": "Be brief."})
+    assert "ACME.md" in run("budget", "handshake").stdout
     assert run("budget", "preview", "-q", input="0123456789").stdout == "01234[cut]"
     assert "(saved in acme.json)" in run("budget", "config", "set", "max_bytes", "2KB").stdout
     assert "shadows 8192 [default]" in run("budget", "config", "get", "--show-origin").stdout
@@ -26,3 +27,4 @@ def test_the_example_is_a_whole_runtime(project, tmp_path_factory, monkeypatch):
     assert "over-policy" in run("budgetlint").stdout
     write(project, {"acme.json": '{"max_bytes": "many"}'})
     assert "invalid-type" in run("budgetlint").stdout
+    assert "Acme refuses to start" in run("budget", "config", "get").stderr
