@@ -69,18 +69,15 @@ class Session:
         user = user_folder(workspace)
         return [weakest, *([Place("user", user / SETTINGS)] if user else []), strongest]
 
-    def written(self, *keys: str, places: Sequence[Place] | None = None) -> list[Any]:
-        """Like `Budget.written`, for the values that decide how the files are loaded."""
-        places = self.places if places is None else places
-        return written_in(read_places(places, None, self.workspace, SettingsFile), *keys)
-
     def data_in(self, path: Path) -> Any:
         """Return a JSON file's object. It is None or empty if the file is missing or broken."""
         source = self.workspace.read_if_present(path)
         return source and SettingsFile(source).data
 
-    def _is_on(self, values: Sequence[object], default: bool) -> bool:
-        value = values[-1] if values else default
+    def _is_on(self, places: Sequence[Place], *keys: str, default: bool) -> bool:
+        """Read a switch that decides how the files are loaded, and so precedes the budget."""
+        files = read_places(places, None, self.workspace, SettingsFile)
+        value = [default, *written_in(files, *keys)][-1]
         if isinstance(value, str):
             value = expand(value, self.workspace.environ.get)
         return is_truthy(value) and str(value).lower() != "false"
@@ -98,8 +95,8 @@ class Session:
             return True, []
         if forced == "false" or workspace.environ.get("GEMINI_RESTRICTED_MODE") == "true":
             return False, []
-        asks = self.written("security", "folderTrust", "enabled", places=self._shared_places)
-        if forced == "true" or not self._is_on(asks, True):
+        asks = self._is_on(self._shared_places, "security", "folderTrust", "enabled", default=True)
+        if forced == "true" or not asks:
             return True, []
         path = path_in("GEMINI_CLI_TRUSTED_FOLDERS_PATH", workspace)
         path = path or (user and user / "trustedFolders.json")
@@ -128,7 +125,7 @@ class Session:
         user = user_folder(self.workspace)
         if not self.is_trusted or not user:
             return {}
-        skips_plain = self._is_on(self.written("advanced", "ignoreLocalEnv"), False)
+        skips_plain = self._is_on(self.places, "advanced", "ignoreLocalEnv", default=False)
         for folder in (self.folder, *self.folder.parents, user.parent):
             plain = [] if skips_plain and folder != user.parent else [folder / ".env"]
             for path in filter(self.workspace.is_file, [folder / FOLDER / ".env", *plain]):

@@ -23,7 +23,7 @@ def model(provider="local", **limit):
 @pytest.mark.parametrize(
     ("settings", "rule", "words"),
     [
-        ({"tool_output": {"max_lines": 0}}, "invalid-value", "none turns the limit off"),
+        ({"tool_output": {"max_lines": 0}}, "invalid-value", "cannot be turned off"),
         ({"tool_output": {"max_bytes": 2**53}}, "invalid-value", REFUSES),
         ({"tool_output": {"max_bytes": None}}, "invalid-type", REFUSES),
         ({"compaction": {"auto": "false"}}, "invalid-type", REFUSES),

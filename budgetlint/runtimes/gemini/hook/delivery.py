@@ -31,7 +31,7 @@ def why_it_cannot_read(budget: GeminiBudget) -> str | None:
     excluded = (name for file in budget.files for name in list_at(file.data, "tools", "exclude"))
     if _NAMES & set(map(str, excluded)):
         return "`tools.exclude` names it"
-    core = budget.state.written("tools", "core")
+    core = budget.written("tools", "core")
     if core and isinstance(core[-1], list) and not _NAMES & set(map(str, core[-1])):
         return "`tools.core` leaves it out"
     if budget.state.temporary_folder.is_relative_to(budget.folder):

@@ -112,7 +112,7 @@ def _fault(budget: GeminiBudget, tool: str) -> str | None:
 
 
 def _switched_off(budget: GeminiBudget) -> str | None:
-    if budget.state.written("hooksConfig", "enabled")[-1:] == [False]:
+    if budget.last_written("hooksConfig", "enabled") is False:
         return "`hooksConfig.enabled` is false"
     if all(is_disabled(budget, each) for _, each in our_handlers(budget)):
         return "`hooksConfig.disabled` names it"
