@@ -22,7 +22,7 @@ from budgetlint.core.syntax.tree import KeyPath
 from budgetlint.core.wording import listing, quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.abbyfile.files.agent import Agent
-from budgetlint.runtimes.abbyfile.files.allowed_commands import command_fault
+from budgetlint.runtimes.abbyfile.files.faults import command_fault
 from budgetlint.runtimes.abbyfile.files.manifest import Listing, listing_of, nearest_manifest
 from budgetlint.runtimes.abbyfile.files.overrides import Overrides
 from budgetlint.runtimes.abbyfile.frontmatter.delimiters import looks_like_agent

@@ -9,10 +9,9 @@ from budgetlint.core.file_type import Context
 from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import Source
 from budgetlint.runtimes.abbyfile.files.agent import Agent
-from budgetlint.runtimes.abbyfile.files.allowed_commands import check_commands
+from budgetlint.runtimes.abbyfile.files.faults import check_commands, check_dropped
 from budgetlint.runtimes.abbyfile.files.manifest import listing_of
 from budgetlint.runtimes.abbyfile.files.overrides import Overrides
-from budgetlint.runtimes.abbyfile.files.unparsed_settings import check_dropped
 from budgetlint.runtimes.abbyfile.rules import (
     caps,
     layout,

@@ -33,5 +33,5 @@ RUNTIME = Runtime(
     FILE_TYPES,
     flags=[_TOKENS],
     commands=["history"],
-    savings=Savings(output=Lazy("omnicore.suggestion:suggest")),
+    savings=Savings(output=Lazy("omnicore.output.offload:suggest")),
 )

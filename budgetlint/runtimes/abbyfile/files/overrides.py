@@ -12,8 +12,7 @@ from budgetlint.core.config.unknown_keys import schema_findings
 from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.syntax.tree import dotted
-from budgetlint.runtimes.abbyfile.files.allowed_commands import check_commands
-from budgetlint.runtimes.abbyfile.files.unparsed_settings import check_later_documents
+from budgetlint.runtimes.abbyfile.files.faults import check_commands, check_later_documents
 from budgetlint.runtimes.abbyfile.frontmatter.go_yaml import GO_YAML
 
 _COMMAND_TIMEOUT = "sandbox.max_command_timeout"

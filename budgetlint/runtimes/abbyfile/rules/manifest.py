@@ -11,8 +11,8 @@ from budgetlint.core.findings import Finding, Related, Rule
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.abbyfile.files.agent import Agent
+from budgetlint.runtimes.abbyfile.files.faults import check_later_documents
 from budgetlint.runtimes.abbyfile.files.manifest import Listing, Manifest
-from budgetlint.runtimes.abbyfile.files.unparsed_settings import check_later_documents
 from budgetlint.runtimes.abbyfile.rules.checked_budget import example
 from budgetlint.runtimes.abbyfile.rules.scalars import says_no_memory
 

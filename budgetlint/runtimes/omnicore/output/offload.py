@@ -1,18 +1,21 @@
 """Tool output offloading: the decision, the preview, and the observation that the model gets."""
 
 import itertools
+import json
 import math
 from collections.abc import Mapping
 from typing import Any
 
-from budgetlint.core.budget import OutputLimits
+from budgetlint.core.budget import Budget, OutputLimits
 from budgetlint.core.output.decoding import is_utf8
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Part, Shaped, Shaper
 from budgetlint.core.output.store import Store, StoreError
+from budgetlint.core.output.tokens import estimate_tokens
+from budgetlint.core.savings import Cap, Suggestion
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.omnicore.output.artifacts import offset_after, pieces
-from budgetlint.runtimes.omnicore.settings import is_built_in
+from budgetlint.runtimes.omnicore.settings import is_built_in, values_of
 from budgetlint.runtimes.omnicore.tokens import TokenCounter
 
 _BYTES, _TOKENS = "tool_offload.threshold_bytes", "tool_offload.threshold_tokens"
@@ -101,3 +104,21 @@ def _exemption(tool: str, settings: Mapping[str, Any]) -> str | None:
     if is_built_in(tool, settings):
         return f"{quote(tool)} is a built-in tool, whose output stays inline at any size"
     return None
+
+
+def suggest(budget: Budget, tools: Mapping[str, Cap], overall: Cap) -> Suggestion | None:
+    """Suggest thresholds from the measured caps. They hold for every tool."""
+    settings = values_of(budget.settings())
+    caps = (cap.max_bytes or 0 for tool, cap in tools.items() if not is_built_in(tool, settings))
+    max_bytes = max(caps, default=0)
+    if not max_bytes:
+        return None
+    values = {"threshold_bytes": max_bytes, "threshold_tokens": estimate_tokens(max_bytes)}
+    assignments = [f"tool_offload.{field}={value}" for field, value in values.items()]
+    # With no boolean in it, the same text is Python, JSON and YAML.
+    advice = "Merge this into `agent_config`"
+    if not settings["tool_offload.enabled"]:
+        advice += ", and turn `tool_offload.enabled` on"
+        assignments.append("tool_offload.enabled=true")
+    text = json.dumps({"tool_offload": values}, indent=2)
+    return Suggestion(f"{text}\n", f"{advice}.", assignments)
