@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from budgetlint.core.config.schema import load_schema
@@ -39,6 +40,27 @@ def policy_changes(old: Inventory, new: Inventory) -> Iterator[ChangedValue]:
                 name, sides = f"severity.{OVER_POLICY.name}", (Side(was, was), Side(now, now))
                 looser = _SEVERITIES.index(now) > _SEVERITIES.index(was)
                 yield ChangedValue(None, None, name, *sides, path, is_looser=looser)
+            if before.policy and after.policy:
+                yield from _exemption_changes(before, after, path)
+
+
+def _exemption_changes(before: Options, after: Options, path: Path) -> Iterator[ChangedValue]:
+    """Changes in the patterns of files that the policy does not judge."""
+    old, new = _exemptions(before), _exemptions(after)
+    for name in old:
+        if (was := old[name]) != (now := new[name]):
+            # A pattern that starts with `!` takes files back in.
+            lifts = (each.startswith("!") == (each in was) for each in was ^ now)
+            sides = _policy_side(sorted(was)), _policy_side(sorted(now))
+            yield ChangedValue(None, None, name, *sides, path, is_looser=any(lifts))
+
+
+def _exemptions(options: Options) -> dict[str, set[str]]:
+    per_file = options.values.get("per-file-ignores", {}).items()
+    return {
+        "exclude": set(options.values.get("exclude", ())),
+        "per-file-ignores": {pattern for pattern, rules in per_file if OVER_POLICY.name in rules},
+    }
 
 
 def _policy_side(value: Any) -> Side:

@@ -110,6 +110,8 @@ def test_a_policy_is_compared(project, before, after, expected):
         {OPTIONS: 'extend = "base.toml"\nignore = ["over-policy"]\n'},
         {OPTIONS: 'extend = "base.toml"\nselect = ["unknown-key"]\n'},
         {OPTIONS: 'extend = "base.toml"\nseverity = {over-policy = "info"}\n'},
+        {OPTIONS: 'extend = "base.toml"\nexclude = ["*.md"]\n'},
+        {OPTIONS: 'extend = "base.toml"\nper-file-ignores = {"*" = ["over-policy"]}\n'},
     ],
 )
 def test_other_ways_to_lift_a_policy_are_looser_too(project, files):
@@ -117,6 +119,16 @@ def test_other_ways_to_lift_a_policy_are_looser_too(project, files):
     commit(project, {OPTIONS: 'extend = "base.toml"\n', "base.toml": policy})
     write(project, files)
     assert fails() == 1
+
+
+@pytest.mark.parametrize(
+    ("patterns", "looser"), [('"a", "!b", "!c"', False), ('"!b"', False), ('"a"', True)]
+)
+def test_an_exclusion_is_looser_only_if_it_hides_more(project, patterns, looser):
+    options = "exclude = [{}]\n[policy]\nmax-startup-tokens = 5000\n".format
+    commit(project, {OPTIONS: options('"a", "!b"')})
+    write(project, {OPTIONS: options(patterns)})
+    assert [(row[0], row[-1]) for row in changes()] == [("exclude", looser)]
 
 
 @pytest.mark.parametrize("runtime", ["claude-code", "gemini", "opencode"])
