@@ -68,11 +68,8 @@ class StartReport:
         if not (unmeasured := self._handshake.unmeasured):
             return
         shown = self._first(unmeasured, _OTHER_ROWS)
-        hint = (
-            " `--start-servers` runs the servers to measure them."
-            if self._handshake.servers
-            else ""
-        )
+        can_start = self._handshake.servers and not self._handshake.has_started_servers
+        hint = " `--start-servers` runs the servers to measure them." if can_start else ""
         yield f"These add to the start too, and are not measured.{hint}"
         rows = []
         for each in shown:

@@ -114,6 +114,7 @@ class Handshake:
         self.remedies = remedies or {}
         """By role, how to make such a text smaller."""
         self.servers = servers
+        self.has_started_servers = False
         self.others = others
         """What is unmeasured besides the servers."""
         self.plugins = plugins
@@ -131,6 +132,7 @@ class Handshake:
             [*self.cautions, *failures.values()],
         )
         measured.servers = [server for server in self.servers if server.name in failures]
+        measured.has_started_servers = True
         measured.loaded = _largest_first(measured.texts, self.estimator)
         return measured
 

@@ -2,9 +2,11 @@
 
 import logging
 import os
+import tempfile
+from collections import deque
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import anyio
 from mcp import Client, StdioServerParameters
@@ -15,10 +17,11 @@ from mcp.shared._httpx_utils import create_mcp_http_client
 
 from budgetlint.core.handshake import Handshake, LoadedText, Server, ServerOffer
 from budgetlint.core.secrets import mask_secrets
-from budgetlint.core.wording import quote
+from budgetlint.core.wording import printable, quote
 
 _SECONDS = 30
 _MOST_PAGES = 1000
+_LONGEST_MESSAGE = 200
 
 
 def with_servers_measured(handshake: Handshake, folder: Path) -> Handshake:
@@ -41,12 +44,13 @@ async def _ask_all(handshake: Handshake, folder: Path) -> dict[int, LoadedText |
 
     async def ask(number: int, server: Server) -> None:
         answers[number] = f"it gave no answer in {_SECONDS} seconds"
-        try:
-            with anyio.move_on_after(_SECONDS):
-                text = server.loaded_text(await _offer_of(server, folder))
-                answers[number] = LoadedText("MCP server", server.path, text, name=server.name)
-        except Exception as error:  # the server is someone else's program, and can fail in any way
-            answers[number] = _reason(error)
+        with tempfile.TemporaryFile("w+", errors="replace") as errors:
+            try:
+                with anyio.move_on_after(_SECONDS):
+                    text = server.loaded_text(await _offer_of(server, folder, errors))
+                    answers[number] = LoadedText("MCP server", server.path, text, name=server.name)
+            except Exception as error:  # someone else's program can fail in any way
+                answers[number] = mask_secrets(_reason(error)) + _last_words(errors)
 
     async with anyio.create_task_group() as tasks:
         for number, server in enumerate(handshake.servers):
@@ -54,9 +58,9 @@ async def _ask_all(handshake: Handshake, folder: Path) -> dict[int, LoadedText |
     return answers
 
 
-async def _offer_of(server: Server, folder: Path) -> ServerOffer:
+async def _offer_of(server: Server, folder: Path, errors: TextIO) -> ServerOffer:
     async with AsyncExitStack() as stack:
-        transport = await _transport(server, folder, stack)
+        transport = await _transport(server, folder, errors, stack)
         client = await stack.enter_async_context(Client(transport))
         tools: list[dict[str, Any]] = []
         cursor = None
@@ -68,16 +72,19 @@ async def _offer_of(server: Server, folder: Path) -> ServerOffer:
         return ServerOffer(client.instructions or "", tools)
 
 
-async def _transport(server: Server, folder: Path, stack: AsyncExitStack) -> Any:
+async def _transport(server: Server, folder: Path, errors: TextIO, stack: AsyncExitStack) -> Any:
     entry = server.entry
     if entry.get("command"):
+        command, args = entry["command"], entry.get("args") or []
+        if not isinstance(args, list) or any(type(each) is not str for each in (command, *args)):
+            raise ValueError("its `command` must be text, and its `args` a list of texts")
         parameters = StdioServerParameters(
-            command=entry["command"],
-            args=entry.get("args") or [],
+            command=command,
+            args=args,
             env={**os.environ, **(entry.get("env") or {})},
             cwd=folder / (entry.get("cwd") or ""),
         )
-        return stdio_client(parameters, errlog=stack.enter_context(open(os.devnull, "w")))
+        return stdio_client(parameters, errlog=errors)
     if entry.get("type") == "sse":
         return sse_client(entry["url"], headers=entry.get("headers"))
     http = await stack.enter_async_context(create_mcp_http_client(entry.get("headers")))
@@ -87,4 +94,14 @@ async def _transport(server: Server, folder: Path, stack: AsyncExitStack) -> Any
 def _reason(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return mask_secrets(str(error)).partition("\n")[0] or type(error).__name__
+    if isinstance(error, OSError) and error.filename:
+        return f"{quote(str(error.filename))}: {error.strerror}"
+    return str(error).partition("\n")[0] or type(error).__name__
+
+
+def _last_words(errors: TextIO) -> str:
+    """Return the last line of a server's standard error, which mostly says why it ended."""
+    errors.seek(0)
+    if not (last := deque(filter(None, map(str.strip, errors)), maxlen=1)):
+        return ""
+    return f". Its last message: {printable(mask_secrets(last[0])[:_LONGEST_MESSAGE])}"

@@ -75,6 +75,15 @@ def test_a_server_that_does_not_answer_stays_unmeasured(project, entry):
     assert result.stderr.count("\n") == 1
 
 
+def test_a_server_that_ends_is_quoted_without_its_secrets(project):
+    entry = {"command": "sh", "args": ["-c", "echo a >&2; echo Refused password=hunter2 >&2"]}
+    write(project, {".mcp.json": json.dumps({"mcpServers": {"bad": entry}})})
+    result = run("budget", "handshake", "--runtime", "claude-code", "--start-servers")
+    assert "Its last message: Refused password=" in result.stderr
+    assert "hunter2" not in result.stderr
+    assert "--start-servers" not in result.stdout
+
+
 @pytest.mark.parametrize(
     "file", [".claude/settings.json", ".gemini/settings.json", ".codex/hooks.json"]
 )
@@ -94,7 +103,7 @@ def test_it_agrees_with_show_in_a_folder_that_is_not_trusted(project, runtime):
     [row] = (r for r in shown if (r["runtime"], r["field"]) == (runtime, "startup_tokens"))
     result = run("budget", "handshake", "--json", "--runtime", runtime)
     assert json.loads(result.stdout)["estimated_total_tokens"] == row["value"] > 0
-    assert ("once you trust it" in result.stderr) == (runtime in ("codex", "gemini"))
+    assert ("after you trust it" in result.stderr) == (runtime in ("codex", "gemini"))
 
 
 def test_the_users_own_files_are_told_apart(project, home):
