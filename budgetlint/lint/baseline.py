@@ -116,9 +116,9 @@ class Baseline:
             if entry.path.is_relative_to(found.path) and entry.key == key
         ]
         entries.sort(key=attrgetter("amount"))
-        at = bisect_left(entries, finding.old_amount, key=attrgetter("amount"))
-        if at < len(entries):
-            return Match(entries[at], found)
+        if enough := [entry for entry in entries if entry.amount >= finding.old_amount]:
+            shown_here = (entry for entry in enough if entry.path == finding.span.source.path)
+            return Match(next(shown_here, enough[0]), found)
         if finding.old_amount and entries:
             return Match.of(entries[-1], found)._replace(has_grown=True)
         return None if finding.old_amount else Match(None, found)

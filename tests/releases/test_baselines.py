@@ -23,3 +23,18 @@ def test_no_recorded_finding_comes_back_as_new(case, project):
     new = [found for found in report.diagnostics if found.rule in recorded]
     assert (new, report.failures) == ([], [])
     assert [found for found in report.diagnostics if found.severity == "error"] == []
+
+
+def test_a_sessions_old_entry_is_not_mistaken_for_a_sub_agents(project):
+    entry = {"rule": "over-policy", "about": ["max-startup-tokens"]}
+    amounts = {"CLAUDE.md": 900, ".claude/agents/a.md": 800}
+    findings = [entry | {"path": path, "amount": amount} for path, amount in amounts.items()]
+    files = {
+        "CLAUDE.md": "word " * 600,
+        ".claude/agents/a.md": "---\nname: a\ndescription: d\n---\nWork.\n",
+        "budgetlint.toml": "[policy]\nmax-startup-tokens = 100\n",
+        "baseline.json": json.dumps({"budgetlint-baseline": 1, "findings": findings}),
+    }
+    write_files(project, files)
+    report = runner.check_paths([project], Request(baseline=project / "baseline.json"))
+    assert (report.diagnostics, report.stale_entries) == ([], [])
