@@ -195,10 +195,10 @@ class Linter:
             if match is None:
                 findings.append(finding)
             elif match.has_grown:
-                grown = Effect(
-                    f"over the baseline's {match.renewed.amount:,.0f}", conjunction="and"
-                )
-                findings.append(finding._replace(effect=grown))
+                grown = "it has grown since the baseline"
+                if fault.rule == _POLICY_RULE:
+                    grown = f"over the baseline's {match.renewed.amount:,.0f}"
+                findings.append(finding._replace(effect=Effect(grown, conjunction="and")))
             else:
                 baselined.append(finding)
         if self._baseline is not False:  # a new baseline needs each runtime's amount

@@ -58,8 +58,9 @@ def _find_starts(path: Path, options: Options, workspace: Workspace, thorough: b
     roots: dict[str, Path] = {}
     for name in path.parts[len(folder.parts) :]:
         if thorough or not roots or not roots.keys() >= _marker_names().get(name, set()):
-            find = partial(runtimes_starting_in, folder, workspace)
-            for runtime in workspace.remember((runtimes_starting_in, folder), find):
+            # Within a project, an AGENTS.md does not show that one more runtime is in use.
+            find = partial(runtimes_starting_in, folder, workspace, shared=not roots)
+            for runtime in workspace.remember((runtimes_starting_in, folder, not roots), find):
                 roots.setdefault(runtime, folder)
         if name.startswith(".") and name in _marker_names():
             break  # no session starts inside a runtime's own folder

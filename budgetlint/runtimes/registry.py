@@ -71,8 +71,8 @@ def transcript_format_of(lines: Iterable[bytes]) -> "type[Transcript] | None":
     return next((f for each in records for f in transcript_formats() if f.recognises(each)), None)
 
 
-def runtimes_starting_in(folder: Path, workspace: Workspace) -> list[str]:
-    """Return the runtimes that have files of their own in a folder, or else shared ones.
+def runtimes_starting_in(folder: Path, workspace: Workspace, *, shared: bool = True) -> list[str]:
+    """Return the runtimes that have files of their own in a folder, or else `shared` ones.
 
     A shared file, such as AGENTS.md, may be for any runtime that reads it. Beside the files of a
     runtime that does not read it, it is taken to be for the first that does.
@@ -83,7 +83,7 @@ def runtimes_starting_in(folder: Path, workspace: Workspace) -> list[str]:
 
     able = {name: runtimes()[name] for name in runtimes_with("handshake")}
     marked = [name for name, runtime in able.items() if has(runtime.markers)]
-    readers = [name for name, runtime in able.items() if has(runtime.shared_markers)]
+    readers = [name for name, runtime in able.items() if shared and has(runtime.shared_markers)]
     if not marked:
         return readers
     return marked + readers[:1] if set(marked).isdisjoint(readers) else marked

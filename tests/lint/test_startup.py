@@ -54,13 +54,17 @@ def test_an_overfull_listing_is_one_finding(lint, project, folder, number, more)
     [
         ({"CLAUDE.md": "é" * 40_000}, []),
         ({"CLAUDE.md": "é" * 40_001}, ["large-start"]),
+        ({"CLAUDE.md": "Short.", "api/CLAUDE.md": "é" * 40_001}, ["large-start"]),
+        ({"CLAUDE.md": "@api/CLAUDE.md", "api/CLAUDE.md": "é" * 40_001}, ["large-start"]),
+        ({"CLAUDE.md": "Short.", "api/CLAUDE.md": "é" * 40_000}, []),
+        ({"CLAUDE.md": "\ufeff@a.md\r\n", "a.md": "é" * 40_001}, ["large-start"]),
         ({"CLAUDE.md": f"<!-- {'é' * 40_001} -->\nShort."}, []),
         ({"CLAUDE.md": "é" * 40_001, SETTINGS: '{"model": "opus"}'}, []),
         ({"CLAUDE.md": "é" * 150_001, SETTINGS: '{"model": "opus"}'}, ["large-start"]),
         ({f".claude/rules/{n}.md": "é" * 31_000 for n in range(4)}, ["large-start"]),
         ({"AGENTS.md": LINES * 5000}, ["text-cut"]),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_instructions_past_the_runtimes_own_limit(lint, files, rules):
     assert [rule for _, _, rule in lint(files)] == rules
@@ -124,3 +128,25 @@ def test_a_baseline_keeps_a_listing_that_gets_another_first_skill_or_shrinks(pro
 def test_settings_that_look_like_savings(lint, settings, is_costly):
     expected = [(SETTINGS, 1, "costly-setting")] if is_costly else []
     assert lint({SETTINGS: json.dumps(settings)}) == expected
+
+
+@pytest.mark.parametrize(
+    ("frontmatter", "is_lost"),
+    [
+        (f"description: {'y' * 1536}", False),
+        (f"description: {'y' * 1537}", True),
+        (f"description: {'y' * 1537}\ndisable-model-invocation: true", False),
+        ("description: Fix it\nargument-hint: [a] [b]", False),
+        ('description: [a\n  b: "c', True),
+    ],
+    ids=range(5),
+)
+def test_a_command_that_loses_its_description_is_reported(lint, frontmatter, is_lost):
+    path = ".claude/commands/c.md"
+    assert lint({path: f"---\n{frontmatter}\n---\nGo."}) == [(path, 1, "text-cut")] * is_lost
+
+
+def test_a_nested_agents_file_brings_no_new_runtime_under_the_policy(lint):
+    files = {"budgetlint.toml": "[policy]\nmax-startup-tokens = 99", "kit/AGENTS.md": LINES * 99}
+    assert lint(files) == [("kit/AGENTS.md", 1, "over-policy")]
+    assert lint({"CLAUDE.md": "Short."}) == []

@@ -9,10 +9,10 @@ from budgetlint.core import rules
 from budgetlint.core.budget import Budget
 from budgetlint.core.findings import Finding
 from budgetlint.core.handshake import Handshake, LoadedText, Server, start_problem
-from budgetlint.core.output.tokens import estimate_tokens
+from budgetlint.core.output.tokens import estimate_tokens, utf16_length
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.wording import count, quote
-from budgetlint.runtimes.claude_code.agents.frontmatter import body_of
+from budgetlint.runtimes.claude_code.agents.frontmatter import body_of, frontmatter_of
 from budgetlint.runtimes.claude_code.plugins import Plugin, installed_plugins, plugins_declared_in
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
@@ -21,6 +21,7 @@ from budgetlint.runtimes.claude_code.startup.agent_listing import agent_listing
 from budgetlint.runtimes.claude_code.startup.built_in import built_in_part
 from budgetlint.runtimes.claude_code.startup.costly_settings import check_costly_settings
 from budgetlint.runtimes.claude_code.startup.instructions import LoadedInstructions
+from budgetlint.runtimes.claude_code.startup.limits import DESCRIPTION_CAP
 from budgetlint.runtimes.claude_code.startup.markdown import fields_of
 from budgetlint.runtimes.claude_code.startup.session import (
     SessionSettings,
@@ -133,6 +134,7 @@ def _of_session(budget: ClaudeCodeBudget) -> Handshake:
         problems=[
             *instructions.problems,
             *_check_listing(listing),
+            *_check_commands(listing, settings),
             *_check_agents(agents, files),
         ],
         remedies=_REMEDIES,
@@ -192,6 +194,33 @@ def _check_listing(listing: SkillListing, plugin: Plugin | None = None) -> Itera
         identity=[plugin.name] if plugin else [],
         amount=listing.needed - listing.limit,
     )
+
+
+def _check_commands(listing: SkillListing, settings: SessionSettings) -> Iterator[Finding]:
+    """Report each command whose description is cut or lost. A skill has a check of its own."""
+    cap = settings.get(DESCRIPTION_CAP)
+    for command in listing.skills:
+        if not command.is_command or command.listed_as(settings) != "on":
+            continue
+        if (length := utf16_length(command.description)) > cap:
+            problem = (
+                f"this command's description has {length:,} characters, and the skill listing "
+                f"keeps only {cap:,}"
+            )
+            remedy = f"Shorten the text, or raise `{DESCRIPTION_CAP}`"
+        elif not command.fields and "description:" in frontmatter_of(command.source.text):
+            problem = "Claude Code cannot read this frontmatter, so the description is lost"
+            remedy = "Correct the YAML, for example by quoting each value"
+        else:
+            continue
+        yield start_problem(
+            rules.TEXT_CUT,
+            command.source,
+            problem,
+            remedy,
+            subject="command",
+            identity=[command.name],
+        )
 
 
 def _check_agents(agents: Sequence[LoadedText], files: WorkspaceFiles) -> Iterator[Finding]:

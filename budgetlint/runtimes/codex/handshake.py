@@ -27,10 +27,13 @@ from budgetlint.runtimes.codex.config_file import DOC_LIMIT, SERVERS, CodexFile
 from budgetlint.runtimes.codex.instructions import user_instructions
 from budgetlint.runtimes.codex.models import UNKNOWN
 from budgetlint.runtimes.codex.places import INSTRUCTIONS
-from budgetlint.runtimes.codex.skills import SkillListing
+from budgetlint.runtimes.codex.skills import OMITS_DESCRIPTIONS, SkillListing
 
 _CONTEXT_EVENTS = ("SessionStart", "UserPromptSubmit")
 _LONGEST_SUMMARY = 250
+_WITHOUT_DESCRIPTIONS = {
+    "skill listing": "Only names and paths load, so remove the skills that nobody uses"
+}
 
 
 def handshake_of(budget: CodexBudget) -> Handshake:
@@ -49,14 +52,14 @@ def handshake_of(budget: CodexBudget) -> Handshake:
             cautions.append(f"{display_path(path)} is not loaded, since {limit}")
         elif path.name == INSTRUCTIONS[0] and budget.workspace.is_file(path.with_name("AGENTS.md")):
             cautions.append(f"{display_path(path)} is empty, and hides the AGENTS.md beside it")
-    listing = SkillListing(budget)
+    listing, omits_descriptions = SkillListing(budget), budget.resolved[OMITS_DESCRIPTIONS].value
     return Handshake(
         [*loaded, *listing.loaded, *_roles(budget)],
         budget.token_estimator,
         notes=notes,
         cautions=cautions,
         problems=listing.problems,
-        remedies=REMEDIES,
+        remedies=REMEDIES | (_WITHOUT_DESCRIPTIONS if omits_descriptions else {}),
         servers=list(_servers(budget)),
         others=list(_hooks(budget)),
     )

@@ -22,6 +22,7 @@ from budgetlint.runtimes.claude_code.startup.limits import (
     MEMORY_FILE,
     SKILL_FILE,
     SKIPPED_ABOVE_BYTES,
+    WARNED_WITH_200K,
     lowest_description_cap,
 )
 
@@ -81,6 +82,10 @@ def _check_instructions(source: Source, context: Context) -> Iterable[Finding]:
     if source.path.name in INSTRUCTIONS.patterns and len(source.data) > SKIPPED_ABOVE_BYTES:
         message = "Claude Code skips a file of instructions that is over 4 MiB"
         return [rules.TEXT_CUT.at(first_lost_line(source, 0), message, "Shorten it")]
+    if len(source.data) > min(WARNED_WITH_200K):
+        from budgetlint.runtimes.claude_code.startup.instructions import check_size
+
+        return check_size(source, context.workspace)
     return ()
 
 

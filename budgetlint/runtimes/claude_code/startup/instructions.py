@@ -1,5 +1,6 @@
 """The CLAUDE.md files, rules and imports that load at the start."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -8,11 +9,16 @@ from budgetlint.core.findings import Finding
 from budgetlint.core.handshake import LoadedText, start_problem
 from budgetlint.core.output.tokens import utf16_length
 from budgetlint.core.syntax import globs
-from budgetlint.core.syntax.source import Source, display_path
+from budgetlint.core.syntax.source import Source, Span, display_path
 from budgetlint.core.wording import quote
-from budgetlint.core.workspace import absolute
+from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
-from budgetlint.runtimes.claude_code.startup.limits import SKIPPED_ABOVE_BYTES
+from budgetlint.runtimes.claude_code.settings.budget import checked_budget
+from budgetlint.runtimes.claude_code.startup.limits import (
+    SKIPPED_ABOVE_BYTES,
+    WARNED_WITH_1M,
+    WARNED_WITH_200K,
+)
 from budgetlint.runtimes.claude_code.startup.markdown import (
     fields_of,
     imports_in,
@@ -22,9 +28,6 @@ from budgetlint.runtimes.claude_code.startup.markdown import (
 from budgetlint.runtimes.claude_code.startup.session import SessionSettings
 
 _MOST_HOPS = 4
-_WARNED_WITH_200K = 40_000, 120_000
-_WARNED_WITH_1M = 150_000, 150_000
-"""The characters in one file, and in all, above which Claude Code warns."""
 _TEXT_EXTENSIONS = """
     md txt text json yaml yml toml xml csv html htm css scss sass less js ts tsx jsx mjs cjs mts
     cts py pyi pyw rb erb rake go rs java kt kts scala c cpp cc cxx h hpp hxx cs swift sh bash zsh
@@ -187,7 +190,7 @@ class LoadedInstructions:
     def _check_sizes(self) -> None:
         # Where the settings name no model, a teammate may well use one with the smaller window.
         is_large = self._settings.model and self._settings.window_tokens > 200_000
-        in_one, in_all = _WARNED_WITH_1M if is_large else _WARNED_WITH_200K
+        in_one, in_all = WARNED_WITH_1M if is_large else WARNED_WITH_200K
         window = "" if self._settings.model else " on a model with a 200K window"
         lengths = {text.path: utf16_length(text.text) for text in self.loaded if text.path}
         over = [(path, "{} has", size, in_one) for path, size in lengths.items() if size > in_one]
@@ -217,3 +220,13 @@ class LoadedInstructions:
         return (
             path.relative_to(self._root) if path.is_relative_to(self._root) else path
         ).as_posix()
+
+
+def check_size(source: Source, workspace: Workspace) -> Iterator[Finding]:
+    """Report a CLAUDE.md that is too large for a session that starts in the file's own folder."""
+    folder, workspace = source.path.parent, workspace.without_user_config
+    start = folder.parent if folder.name == ".claude" else folder
+    settings = SessionSettings.of(checked_budget(start, workspace))
+    for found in LoadedInstructions(settings, start, WorkspaceFiles(workspace)).problems:
+        if found.rule == rules.LARGE_START.name and found.span.source.path == source.path:
+            yield found._replace(span=Span(source, 0, source.line_end(0)))

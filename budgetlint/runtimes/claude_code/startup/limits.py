@@ -10,6 +10,9 @@ from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 SKILL_FILE, MEMORY_FILE = "SKILL.md", "MEMORY.md"
 DESCRIPTION_CAP = "skillListingMaxDescChars"
 SKIPPED_ABOVE_BYTES = 4 * 1024 * 1024
+WARNED_WITH_200K = 40_000, 120_000
+WARNED_WITH_1M = 150_000, 150_000
+"""The characters in one file of instructions, and in all, above which Claude Code warns."""
 
 
 def lowest_description_cap(skill: Path, workspace: Workspace) -> int:

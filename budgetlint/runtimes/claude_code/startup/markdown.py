@@ -23,7 +23,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _COMMENT = re.compile(r"<!--.*?(?:(-->)|\Z)", re.S)
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=((?:[^\s\\#]|\\ ){1,255}))")
 _PATH_END = re.compile(r"[][*_`<!.,;:?)}]|$")
-_IMPORT = re.compile(r"(?<!\S)@((?:[A-Za-z0-9._/-]|~/)(?:[^\s\\#]|\\ )*)")
+_IMPORT = re.compile(r"(?<![^\s\ufeff])@((?:[A-Za-z0-9._/-]|~/)(?:[^\s\\#]|\\ )*)")
 _NEEDS_PARSER = re.compile(r": +(?:[>|]|(?:true|false|null|[0-9.]+) *$)", re.M | re.I)
 
 
