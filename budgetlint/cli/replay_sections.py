@@ -1,5 +1,6 @@
 """The sections of a replay's report, for the terminal and for the page alike."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import PurePath
@@ -27,13 +28,14 @@ from budgetlint.runtimes.registry import runtimes
 
 _RANKED, _EXAMPLES = 8, 5
 _NAME_WIDTH, _QUOTE_WIDTH = 48, 70
+_ID_AFTER_START = re.compile(r"(?<=[0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _KINDS = {
-    "start": ("Start", "system prompt, tools, skills and instruction files"),
+    "start": ("Start", "system prompt, tools and instructions"),
     "tool_results": ("Tool results", "files read, and the output of commands"),
-    "tool_inputs": ("Tool inputs", "commands and edits that the model wrote"),
-    "thinking": ("Thinking", "the model's reasoning, where it is kept"),
+    "tool_inputs": ("Tool inputs", "the model's commands and edits"),
+    "thinking": ("Thinking", "the model's reasoning, if it is kept"),
     "messages": ("Messages", "your prompts and the model's answers"),
-    "other": ("Other", "reminders, summaries, unexplained growth"),
+    "other": ("Other", "reminders, summaries, and the rest"),
 }
 _CAUSES: Mapping[Cause, str] = {
     "long_pause": "A pause of over an hour",
@@ -64,7 +66,10 @@ def _where_input_went(account: Account) -> Iterator[Block]:
     yield f"{short_number(account.input_tokens)} input tokens in {amount} of {titles}{when}."
     if not account.input_tokens:
         return
-    yield Note("A request sends the whole conversation, or context. So text counts many times.")
+    yield Note(
+        "Every request to the model sends the whole conversation so far, which is its context. So "
+        "you pay for the same text many times."
+    )
     bars = [
         Bar(_KINDS[kind][0], tokens / account.input_tokens, short_number(tokens), _KINDS[kind][1])
         for kind, tokens in account.by_kind().items()
@@ -158,8 +163,8 @@ def _context_sizes(account: Account) -> Iterator[Block]:
     for session in costliest:
         points = session.points
         marks = {
-            "compaction": [at for at, point in enumerate(points) if point.after_compaction],
-            "cache miss": [at for at, point in enumerate(points) if point.missed_cache],
+            "compactions": [at for at, point in enumerate(points) if point.after_compaction],
+            "cache misses": [at for at, point in enumerate(points) if point.missed_cache],
         }
         facts = [_day(session.time)] if session.time else []
         facts.append(f"{session.cost / account.cost:.1%} of the cost")
@@ -184,7 +189,7 @@ def _limits_on_output(report: Report) -> Iterator[Block]:
         yield f"Under {limits}, none of the {results} would be cut any further."
     if totals.results_cut and totals.results_failed:
         yield (
-            f"These limits do not reach failed calls: {totals.results_failed:,} stayed whole "
+            f"{count(totals.results_failed, 'failed call')} stayed whole "
             f"({format_size(totals.bytes_failed)}). `budget run` also cuts a failing command."
         )
     if report.trial and not any(
@@ -211,7 +216,7 @@ def _limits_on_output(report: Report) -> Iterator[Block]:
     yield _errors("Error kept in a cut result", overall.kept_errors)
     largest = [
         (
-            _quoted(f"{_shortened(result.tool, _NAME_WIDTH)} {result.subject}".rstrip()),
+            _call(result.tool, result.subject),
             Figure(format_size(result.bytes_before)),
             _place(result.path, result.line),
         )
@@ -242,16 +247,26 @@ def _errors(title: str, errors: Sequence[ErrorLine]) -> Table:
 
 
 def _place(path: str, line: int) -> Note:
-    return Note(f"{PurePath(path).name}:{line}")
+    """A session's id is long, and its start is enough to find it."""
+    return Note(f"{_ID_AFTER_START.sub('…', PurePath(path).name)}:{line}")
 
 
-def _quoted(text: str) -> Code:
-    return Code(text if len(text) <= _QUOTE_WIDTH else text[: _QUOTE_WIDTH - 1] + "…")
+def _call(tool: str, subject: str) -> Code:
+    """Of a path the end is kept, and of a command the start."""
+    tool = _shortened(tool, _NAME_WIDTH)
+    if PurePath(subject).is_absolute() and " " not in subject:
+        subject = _shortened(subject, max(_NAME_WIDTH - len(tool) - 1, _NAME_WIDTH // 2))
+    return _quoted(f"{tool} {subject}".rstrip(), _NAME_WIDTH)
+
+
+def _quoted(text: str, width: int = _QUOTE_WIDTH) -> Code:
+    return Code(text if len(text) <= width else text[: width - 1] + "…")
 
 
 def _shortened(name: str, width: int) -> str:
     """A name without its middle, since the end tells files, or one server's tools, apart."""
-    return name if len(name) <= width else f"{name[: width // 4 - 1]}…{name[-3 * width // 4 :]}"
+    start = width // 4
+    return name if len(name) <= width else f"{name[: start - 1]}…{name[start - width :]}"
 
 
 def _share(tokens: float, account: Account) -> str:

@@ -15,7 +15,7 @@ from budgetlint.core.wording import printable, short_number
 # GitHub refuses a comment of more than 65,536 characters.
 _MOST_MARKDOWN_ROWS = 150
 _LONGEST_CELL = 48
-_WIDEST, _NARROWEST, _SHORTEST_BAR, _SPARKS = 100, 30, 6, 40
+_WIDEST, _NARROWEST, _SHORTEST_BAR, _SPARKS = 100, 30, 6, 24
 _LEVELS = "▁▂▃▄▅▆▇█"
 _BOLD, _FAINT, _BLUE, _CYAN = 1, 2, 34, 36
 
@@ -70,7 +70,7 @@ class Timeline(NamedTuple):
     detail: str
     values: Sequence[int]
     marks: Mapping[str, Sequence[int]]
-    """For each of two kinds of event, the indices at which it happened."""
+    """For each of two kinds of event, by its plural, the indices at which it happened."""
 
 
 class Card(NamedTuple):

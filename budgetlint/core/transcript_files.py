@@ -41,7 +41,10 @@ def _lines(stream: BinaryIO) -> Iterator[bytes]:
 
 
 def json_lines_under(folder: Path) -> list[Path]:
-    """The JSON Lines files at or below a folder. Sub-agents' files precede their session's."""
+    """The JSON Lines files at or below a folder. Sub-agents' files precede their session's.
+
+    No runtime writes a hidden one. Those are copies' metadata, such as macOS's `._NAME`.
+    """
     endings = tuple(f".jsonl{suffix}" for suffix in ("", *COMPRESSED_SUFFIXES))
-    found = folder.glob("**/*.[jJ][sS][oO][nN][lL]*")
+    found = folder.glob("**/[!.]*.[jJ][sS][oO][nN][lL]*")
     return sorted(path for path in found if path.name.lower().endswith(endings) and path.is_file())

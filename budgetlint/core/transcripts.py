@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeVar
 
@@ -19,6 +19,7 @@ from budgetlint.core.budget import Budget
 from budgetlint.core.output.shaping import Shaper
 from budgetlint.core.output.tokens import FOUR_BYTES, estimator_for
 from budgetlint.core.savings import PartKind
+from budgetlint.core.secrets import mask_secrets
 from budgetlint.core.transcript_files import file_lines
 from budgetlint.core.workspace import Workspace
 
@@ -140,6 +141,7 @@ class Transcript(ABC):
     """The names of its files that are not JSON Lines."""
     shaper_adds_frame: ClassVar[bool] = False
     """Whether `own_shaper` itself puts back what `unwrap` takes off."""
+    limits_depend_on_model: ClassVar[bool] = False
     common_names: ClassVar[Mapping[str, str]] = {}
     """Claude Code's names for its tools, which every `Budget.tool_name` knows."""
 
@@ -322,10 +324,14 @@ def loose_record(line: bytes) -> dict[str, Any]:
 
 
 def first_text(arguments: object, keys: Iterable[str]) -> str:
-    """Of a call's arguments, the first that is text, preferring these keys."""
+    """Of a call's arguments, the first that is text, preferring these keys.
+
+    One that is named like a secret is passed over: without its name, it could not be masked.
+    """
     if not isinstance(arguments, dict):
         return ""
-    values = [*map(arguments.get, keys), *arguments.values()]
+    public = (key for key in arguments if mask_secrets(f"{key}=x").endswith("x"))
+    values = map(arguments.get, chain(keys, public))
     return next((value for value in values if isinstance(value, str)), "")
 
 

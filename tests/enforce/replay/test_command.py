@@ -143,3 +143,25 @@ def test_a_transcript_can_be_piped_in(project):
         "budget", "replay", "/dev/stdin", "--json", input=b"".join(session.lines()).decode()
     )
     assert json.loads(piped.stdout)["bytes_before"] == 5
+
+
+def test_an_argument_that_is_named_like_a_secret_is_never_quoted(project):
+    session = Session()
+    session.call("mcp__db__connect", "ok", {"password": "hunter2", "host": "db.example"})
+    report = run("budget", "replay", session.save(project / "s.jsonl"), "--json").stdout
+    assert json.loads(report)["largest"][0]["subject"] == "db.example"
+
+
+def test_the_report_fits_eighty_columns_and_keeps_the_end_of_a_path(project, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    session = Session()
+    session.call("Read", log(3000), {"file_path": f"{project.anchor}{'folder/' * 20}orders.py"})
+    path = session.save(project / "0a7a5869-8ef3-45f9-a914-9d9a2634effa.jsonl")
+    lines = run("budget", "replay", EXAMPLE, path).stdout.splitlines()
+    assert [line for line in lines if len(line) > 80] == []
+    assert re.fullmatch(r"Read .*orders\.py +146.5 KB +0a7a5869…\.jsonl:2", lines[-5])
+
+
+def test_hidden_files_in_a_folder_are_passed_over(project):
+    write(project, {"._s.jsonl": b"\0\5\26\7", "s.jsonl": '{"type": "mode"}\n'})
+    assert run("budget", "replay", ".").stderr == ""
