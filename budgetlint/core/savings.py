@@ -48,12 +48,20 @@ class CompactionSetting(NamedTuple):
     """The setting that says at what size of context the runtime compacts."""
 
     field: str
-    """`{provider}` and `{model}` stand for the recorded model. The user then edits it by hand."""
+    """`{provider}` and `{model}` stand for the recorded model."""
     margin: int = 0
     """The runtime compacts this many tokens below the value."""
     window: int = 0
     """If not 0, the value is a share of this many tokens."""
-    remark: str = ""
+    outranked_by: str = ""
+    """A field of the same meaning, which wins where it is set."""
+    needs: Mapping[str, bool] = MappingProxyType({})
+    """The values without which the runtime never compacts."""
+    waits_for_prompt: bool = False
+    kept_share: float = 0
+    """Of the conversation, beside the summary."""
+    by_hand: str = ""
+    """What to do with `{field}` and `{value}`, where no text can be merged into the settings."""
 
 
 class UnusedSetting(NamedTuple):

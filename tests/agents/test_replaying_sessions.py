@@ -1,6 +1,7 @@
 """`budget replay`, with no path, on what the real programs record."""
 
 import json
+import os
 
 import pytest
 
@@ -47,6 +48,23 @@ def test_codex(sandbox):
     sandbox.write({"home/.codex/config.toml": 'model = "gpt-5.5"\n'})
     model, _ = codex.converse(sandbox, [[codex.shell_call("seq 30", code_mode=False)]])
     check_account(sandbox, "codex", model)
+
+
+def test_a_rollout_that_codex_has_compressed(sandbox):
+    sandbox.write({"home/.codex/config.toml": 'model = "gpt-5.5"\n'})
+    codex.converse(sandbox, [[codex.shell_call("seq 30", code_mode=False)]])
+    before = replay(sandbox)
+    [rollout] = sandbox.home.glob(".codex/sessions/**/*.jsonl")
+    os.utime(rollout, (0, 0))  # only old ones are compressed, while a later session runs
+    waiting = codex.shell_call(f"while [ -e {rollout.name} ]; do sleep 0.1; done", code_mode=False)
+    flags = ["-c", "features.local_thread_store_compression=true"]
+    codex.converse(sandbox, [[waiting]], flags, cwd=rollout.parent.relative_to(sandbox.home.parent))
+    assert not rollout.exists()
+    assert rollout.with_suffix(".jsonl.zst").exists()
+    after = replay(sandbox)
+    assert [after[key] for key in ("requests", "input", "bytes_before")] == [
+        before[key] for key in ("requests", "input", "bytes_before")
+    ]
 
 
 @pytest.mark.parametrize(

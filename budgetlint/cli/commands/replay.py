@@ -121,7 +121,7 @@ def run(args: argparse.Namespace) -> int:
         writer: selection_of(args)._replace(runtime=budget.runtime)
         for writer, budget in budgets.items()
     }
-    plan = Plan(selections, our_cut, args.since, args.suggest)
+    plan = Plan(selections, our_cut, args.since, args.suggest, args.all_projects)
     with _progress("Replaying", sum(each.size for each in sources)) as advance:
         measured = replay(sources, plan, project, advance)
     if args.since and not measured.account.requests:

@@ -1,8 +1,9 @@
 """Turns simulated savings into ranked advice. Most candidates are not good enough to be shown."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +15,14 @@ from budgetlint.core.transcripts import StartPart
 from budgetlint.core.wording import count
 from budgetlint.enforce.replay.measure import Replay
 from budgetlint.enforce.replay.simulation import Saving, Simulation, Usage
-from budgetlint.enforce.replay.suggest import Trial, commands_for, is_lower, suggest_value
-from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes
+from budgetlint.enforce.replay.suggest import (
+    Trial,
+    budget_to_change,
+    commands_for,
+    is_lower,
+    suggest_value,
+)
+from budgetlint.runtimes.registry import handshake_of, runtimes
 
 FEWEST_SESSIONS = 5
 SMALLEST_SHARE = 0.005
@@ -46,7 +53,7 @@ def advise(measured: Replay, trial: Trial | None, runtime: str, folder: Path) ->
     """The changes that are worth making, the largest saving first. `runtime` is the trial's."""
     candidates = [_on_output(trial, measured, runtime)] if trial else []
     for name, simulation in measured.simulations.items():
-        budget = open_budget(Selection(folder, runtime=name, needs_agent=False))
+        budget = budget_to_change(Selection(folder, runtime=name, needs_agent=False), measured.plan)
         candidates += _Adviser(simulation, budget).candidates()
     least = SMALLEST_SHARE * measured.account.cost
     sound = (
@@ -119,13 +126,14 @@ class _Adviser:
         enough = _NEARLY_AS_GOOD * max(each.stress_cost for each in sound.values())
         point = max(point for point, each in sound.items() if each.stress_cost >= enough)
         value = round(point / setting.window, 2) if setting.window else point + setting.margin
-        provider, _, model = max(simulation.models, key=simulation.models.__getitem__).partition(
-            "/"
-        )
-        keys = [key.format(provider=provider, model=model) for key in setting.field.split(".")]
-        if not is_lower(self._budget, ".".join(keys), value):
+        provider, _, model = simulation.largest_context[1].partition("/")
+        field, now = setting.field.format(provider=provider, model=model), self._budget.settings()
+        if setting.outranked_by and now[setting.outranked_by].value is not None:
+            field = setting.outranked_by
+        switches = {f: on for f, on in setting.needs.items() if now[f].value not in (on, None)}
+        if not (switches or is_lower(self._budget, field, value)):
             return
-        saving, edits, by_hand = sound[point], simulation.edits, "{" in setting.field
+        saving, edits = sound[point], simulation.edits
         risk = "A summary can lose decisions, which is not measured here."
         if edits:
             risk = (
@@ -135,18 +143,27 @@ class _Adviser:
         yield Advice(
             self._budget.runtime,
             f"Compact the context at {point:,} tokens",
-            ".".join(keys),
+            field,
             value,
             saving,
             f"The context grew past that size in {count(saving.sessions, 'session')}. The saving "
             f"pays for {count(saving.events, 'compaction')}: the summary that replaces the "
-            "conversation, a new cache, and reading files again.",
+            f"conversation, a new cache, and reading files again. {_unit_of(setting)}".rstrip(),
             risk,
             saving.harmed / edits if edits else None,
-            *self._saved_as(
-                suggest_value(self._budget, keys, value, setting.remark, by_hand=by_hand)
-            ),
+            *self._compaction_saved_as(setting, field, value, switches),
         )
+
+    def _compaction_saved_as(
+        self, setting: CompactionSetting, field: str, value: float, switches: Mapping[str, bool]
+    ) -> tuple[str, str, Sequence[str]]:
+        also = "".join(f" Also set `{f}` to {json.dumps(on)}." for f, on in switches.items())
+        if setting.by_hand:
+            return setting.by_hand.format(field=field, value=value) + also, "", ()
+        edit, text, commands = self._saved_as(suggest_value(self._budget, field, value))
+        for each in switches.items():
+            commands = [*commands, *self._saved_as(suggest_value(self._budget, *each))[2]]
+        return edit + also, text, commands
 
     def _on_cache_lifetime(self, field: str) -> Iterator[Advice]:
         value, saving = max(self._simulation.cache_lifetime.items(), key=lambda each: each[1].cost)
@@ -175,7 +192,7 @@ class _Adviser:
             f"The provider charges less for text that is still in its cache. {evidence}",
             "None for the work: the model sees the same text. The saving depends on your pauses.",
             0.0,
-            *self._saved_as(suggest_value(self._budget, [field], value)),
+            *self._saved_as(suggest_value(self._budget, field, value)),
         )
 
     def _on_unused(self, setting: UnusedSetting) -> Iterator[Advice]:
@@ -191,10 +208,12 @@ class _Adviser:
         shortened = (p for p in loaded if p._replace(name=p.name.rpartition(":")[2]) in called)
         used = {unit(part) for part in (*called, *shortened) if fits(part)}
         written = set() if setting.by_hand else self._names_written_under(setting.field)
+        sessions = Counter(part for usage in self._usage for part in usage.loaded)
         unused = [
             part
             for part, tokens in loaded.items()
             if tokens and fits(part) and unit(part) not in used and part.name not in written
+            if sessions[part] >= FEWEST_SESSIONS  # a new one has had no chance to be used
         ]
         if not unused:
             return
@@ -205,15 +224,15 @@ class _Adviser:
         known = set().union(*(each.used for each in self._usage[:half]))
         later = self._usage[half:]
         surprised = sum(any(map(fits, each.used & each.loaded.keys() - known)) for each in later)
-        suggestion = suggest_value(self._budget, setting.field.split("."), value, by_hand=True)
+        suggestion = suggest_value(self._budget, setting.field, value, by_hand=True)
         yield Advice(
             self._budget.runtime,
             f"Stop loading {count(len(unused), f'unused {setting.noun}')}",
             setting.field,
             value,
             saving,
-            f"{count(saving.sessions, 'session')} sent about {count(tokens, 'token')} for these "
-            f"with every request, and none used them: {_some(names)}.",
+            f"They add about {count(tokens, 'token')} to every request, and none of "
+            f"{count(saving.sessions, 'session')} used them: {_some(names)}.",
             f"{setting.loses} Of the last {count(len(later), 'session')}, {surprised:,} used one "
             "that the earlier sessions had never used.",
             surprised / len(later),
@@ -243,8 +262,8 @@ class _Adviser:
                 path,
                 tokens // 2,
                 saving,
-                f"It has about {count(tokens, 'token')}, which {count(saving.sessions, 'session')} "
-                "sent with every request.",
+                f"It adds about {count(tokens, 'token')} to every request. The saving is for half "
+                f"of that, in {count(saving.sessions, 'session')}.",
                 "The model no longer sees what you remove. Transcripts cannot measure that.",
                 None,
                 f"Cut {path} to about {count(tokens // 2, 'token')}. Move what few tasks need into "
@@ -283,6 +302,17 @@ class _Adviser:
             elif text.path and text.role.endswith(("instructions", "import", "rule")):
                 today[StartPart("instructions", str(text.path))] += text.tokens
         self._usage = [_filled_in(usage, today.items()) for usage in self._usage]
+
+
+def _unit_of(setting: CompactionSetting) -> str:
+    """Why the advised value is not the size in the title."""
+    if setting.window:
+        return f"The setting is a share of the model's {setting.window:,} tokens."
+    return (
+        f"A compaction starts {setting.margin:,} tokens below the setting."
+        if setting.margin
+        else ""
+    )
 
 
 def _filled_in(usage: Usage, today: Iterable[tuple[StartPart, int]]) -> Usage:

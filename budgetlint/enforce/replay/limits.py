@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from budgetlint.core.budget import Budget, Selection
+from budgetlint.core.hooks.status import HookStatus
 from budgetlint.core.output.lines import Line, error_lines
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Shaped, Shaper
@@ -21,7 +22,9 @@ LISTED = 10
 QUOTED_LENGTH = 1000
 """Far more than a report shows, so that a secret is masked before it is cut."""
 _NOTICE_BYTES = 300  # by which two notices of the same cut can differ
-_OUR_NOTICE = re.compile(r"\nMore: (?:read lines|`[^`\n]*budget[^`\n]* spill read)")
+_OUR_LAST_NOTICE = re.compile(r"\nMore: (?:read (?:lines|bytes)|`.*budget.* spill read)")
+_OUR_SAVED_COPY = re.compile(r"Full output saved to: .*budgetlint")
+_LAST_NOTICE_REACH = 1000
 
 
 class OurCut(NamedTuple):
@@ -48,14 +51,15 @@ class Limits:
 
     def __init__(self, budgets: Mapping[str, Selection], our_cut: OurCut | None) -> None:
         self._budgets = {runtime: open_budget(each) for runtime, each in budgets.items()}
+        self._hooks = {runtime: hook_status(each) for runtime, each in self._budgets.items()}
         self._our_cut = our_cut
         self._tools: dict[tuple[str, str, str], ToolLimits] = {}
 
     def on(self, written_as: type[Transcript], tool: str, model: str) -> "ToolLimits":
-        key = written_as.runtime, tool, model
+        key = written_as.runtime, tool, model if written_as.limits_depend_on_model else ""
         if key not in self._tools:
-            budget = self._budgets[written_as.runtime]
-            self._tools[key] = ToolLimits(written_as, tool, model, budget, self._our_cut)
+            budget, hook = self._budgets[written_as.runtime], self._hooks[written_as.runtime]
+            self._tools[key] = ToolLimits(written_as, tool, model, budget, hook, self._our_cut)
         return self._tools[key]
 
 
@@ -68,6 +72,7 @@ class ToolLimits:
         tool: str,
         model: str,
         budget: Budget,
+        hook: HookStatus,
         our_cut: OurCut | None,
     ) -> None:
         self.kind = written_as.common_names.get(tool, tool)
@@ -93,11 +98,10 @@ class ToolLimits:
             else:
                 native = budget.shaper(name)
                 self.notes = native.caveats(Output(""))
-            hook = hook_status(budget)
             self._shaper = hook.shaper(name) or native
             self._trap = hook.shaper(name, failed=True)
-            on_failure = native if native.shapes_failures else None
-            self._on_failure = self._trap or on_failure
+            self._on_failure = self._trap or native.on_failure()
+        self._reaches_failures = bool(our_cut or self._trap or native.shapes_failures)
         self._changed_settings = {
             key for key, setting in budget.settings(name).items() if setting.origin != "default"
         }
@@ -105,7 +109,7 @@ class ToolLimits:
         self._line_limit = self._shaper.max_lines or math.inf
 
     def reaches(self, result: ToolResult) -> bool:
-        return not result.is_preview and (self._on_failure is not None or not result.failed)
+        return not result.is_preview and (self._reaches_failures or not result.failed)
 
     def cut(
         self, result: ToolResult, size: int, lines: int, warnings: dict[str, int]
@@ -132,14 +136,17 @@ class ToolLimits:
         after = shaped.size
         if own and not (self._is_own and self._written_as.shaper_adds_frame):
             after = own.rendered_size(after, shaped.data.count(b"\n") + 1)
-        if own and (own.was_cut or was_cut_by_us(result.text)) and after > size - _NOTICE_BYTES:
+        if after > size - _NOTICE_BYTES and ((own and own.was_cut) or was_cut_by_us(result.text)):
             return None
         return _describe_cut(shaped, after, is_command=self.kind == "Bash")
 
 
 def was_cut_by_us(text: str) -> bool:
     """Whether our hook or `budget run` cut a result before it was recorded."""
-    return "\nMore: " in text and _OUR_NOTICE.search(text) is not None
+    return bool(
+        _OUR_LAST_NOTICE.search(text, len(text) - _LAST_NOTICE_REACH)
+        or ("Full output saved to: " in text and _OUR_SAVED_COPY.search(text))
+    )
 
 
 def _describe_cut(shaped: Shaped, size: int, *, is_command: bool) -> Cut:

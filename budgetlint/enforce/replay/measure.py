@@ -11,6 +11,7 @@ from budgetlint.enforce.replay.results import LargeResults, Results, Weighed, sp
 from budgetlint.enforce.replay.simulation import ResultPrice, Simulation
 from budgetlint.enforce.replay.sources import Source
 from budgetlint.enforce.replay.tally import Tally
+from budgetlint.runtimes.registry import runtimes
 
 _BYTES_WORTH_A_PROCESS = 16 * 1024**2
 
@@ -27,7 +28,10 @@ class Replay:
         self.large_results = LargeResults()
         self.results_cut_by_us = 0
         """Those that our hook or `budget run` had cut before they were recorded."""
-        self.simulations = {runtime: Simulation(project) for runtime in plan.budgets}
+        self.simulations = {
+            runtime: Simulation(project, runtimes()[runtime].savings.compaction)
+            for runtime in plan.budgets
+        }
         self.notes: dict[str, None] = {}
         """What the shapers say of any output: a tool that is exempt, how tokens are counted."""
         self._seen: set[int] = set()
@@ -56,7 +60,8 @@ class Replay:
     ) -> Iterator[Weighed]:
         """Yield those that are cut, or that other limits could cut."""
         tools, path, since = self.results.tools, str(source.location), self.plan.since
-        inside = session.folder and session.folder + ("\\" if "\\" in session.folder else "/")
+        folder = "" if self.plan.spans_projects else session.folder
+        inside = folder and folder + ("\\" if "\\" in folder else "/")
         for result in session.results:
             at, tool = result.request, result.tool
             request, later = session.requests[at], contexts.later_requests[at]

@@ -49,6 +49,8 @@ class Plan(NamedTuple):
     since: float = 0
     simulates: bool = False
     """Whether to gather what advice needs."""
+    spans_projects: bool = False
+    """Then files keep their whole paths, and advice is for the user's own settings."""
 
 
 class Measured(msgspec.Struct, gc=False):
@@ -168,6 +170,7 @@ def _measure(
 ) -> Measured:
     data = result.text.encode()
     size, lines = len(data), newlines_in(data) + (data[-1:] not in b"\n")
+    cut = limits.cut(result, size, lines, session.warnings)
     measured = Measured(
         result.id,
         result.tool,
@@ -178,8 +181,8 @@ def _measure(
         estimator.count_roughly(data) + result.images * _IMAGE_TOKENS,
         estimator.of_size(len(result.arguments)),
         result.failed,
-        limits.reaches(result),
-        limits.cut(result, size, lines, session.warnings),
+        cut is not None or limits.reaches(result),
+        cut,
     )
     measured.was_cut_by_us = was_cut_by_us(result.text)
     if limits.kind in ("Read", "Edit", "Write", "Skill"):

@@ -4,13 +4,13 @@ Each saving is net, in the units of `account.cost_of`. Its stress case takes the
 at a much worse value.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from budgetlint.core.output.tokens import CLAUDE, estimator_for
+from budgetlint.core.savings import CompactionSetting
 from budgetlint.core.transcripts import StartPart, is_within
 from budgetlint.enforce.replay.account import (
     FIVE_MINUTES,
@@ -43,7 +43,7 @@ class Saving:
     cost: float = 0
     stress_cost: float = 0
     sessions: int = 0
-    """Those that the change affects."""
+    """Those that the saving rests on."""
     events: int = 0
     """Compactions, pauses or cut results."""
     harmed: int = 0
@@ -73,13 +73,13 @@ class Usage(NamedTuple):
 class Simulation:
     """The savings over the sessions of one runtime."""
 
-    def __init__(self, project: Path | None) -> None:
-        self._project = project
+    def __init__(self, project: Path | None, setting: CompactionSetting | None) -> None:
+        self._project, self._setting = project, setting
         self.compaction = {point: Saving() for point in COMPACTION_POINTS}
         self.cache_lifetime = {"5m": Saving(), "1h": Saving()}
         self.edits = 0
-        self.models: dict[str, float] = defaultdict(float)
-        """The largest context of each."""
+        self.largest_context = 0.0, ""
+        """Its tokens, and its model."""
         self.usage: list[Usage] = []
         self.used: set[StartPart] = set()
 
@@ -96,11 +96,11 @@ class Simulation:
         ]
         self.edits += len(edits)
         largest = max(counted, key=contexts.sizes.__getitem__)
-        size, model = contexts.sizes[largest], requests[largest].model
-        self.models[model] = max(self.models[model], size)
+        size = contexts.sizes[largest]
+        self.largest_context = max(self.largest_context, (size, requests[largest].model))
         for point, saving in self.compaction.items():
-            if size > point:
-                _compact_at(point, contexts, edits, saving)
+            if self._setting and size > point:
+                _compact_at(point, self._setting, contexts, edits, saving)
         if own := [at for at in counted if not requests[at].agent]:
             _lengthen_cache(contexts, own, misses, self.cache_lifetime["1h"])
             _shorten_cache(contexts, own, self.cache_lifetime["5m"])
@@ -125,15 +125,22 @@ def _price(contexts: Contexts, at: int, position: float, tokens: float) -> float
     return contexts.times[at] * (READ_PRICE * cached + new)
 
 
-def _compact_at(point: int, contexts: Contexts, edits: Sequence[Measured], saving: Saving) -> None:
-    cost, compactions, last_cuts = _simulate_compaction(point, contexts, 1)
+def _compact_at(
+    point: int,
+    setting: CompactionSetting,
+    contexts: Contexts,
+    edits: Sequence[Measured],
+    saving: Saving,
+) -> None:
+    cost, compactions, last_cuts = _simulate_compaction(point, setting, contexts, 1)
     if compactions:
         harmed = sum(0 < (edit.quotes or 0) < last_cuts[edit.request] for edit in edits)
-        saving.add(cost, _simulate_compaction(point, contexts, _STRESS)[0], compactions, harmed)
+        stress_cost, *_ = _simulate_compaction(point, setting, contexts, _STRESS)
+        saving.add(cost, stress_cost, compactions, harmed)
 
 
 def _simulate_compaction(
-    point: int, contexts: Contexts, stress: int
+    point: int, setting: CompactionSetting, contexts: Contexts, stress: int
 ) -> tuple[float, int, list[int]]:
     """Return the saving, the number of compactions, and for each request the last one before it."""
     requests, sizes, starts = contexts.requests, contexts.sizes, contexts.starts
@@ -145,11 +152,14 @@ def _simulate_compaction(
             continue
         scale = _NEWER_TOKENIZER if estimator_for(request.model) is CLAUDE else 1
         fresh = scale * (_SUMMARY + _RESTORED + stress * _READ_AGAIN)
-        smallest = starts[at] + fresh
-        dropped[at] = gone = max(min(gone, sizes[at] - smallest), 0)
+        dropped[at] = gone = max(min(gone, sizes[at] - starts[at] - fresh), 0)
         if not request.input:
             continue
         saved += _price(contexts, at, starts[at], gone)
+        if setting.waits_for_prompt and not request.prompt:
+            continue
+        fresh += setting.kept_share * (sizes[at] - gone - starts[at])
+        smallest = starts[at] + fresh
         if sizes[at] - gone > max(point, smallest + _LEAST_FREED):
             # The request that was just priced asks for the summary. The real one follows it.
             dropped[at], last_cuts[at] = sizes[at] - smallest, at
@@ -174,6 +184,7 @@ def _lengthen_cache(
         gain = sum(avoided) * (HOUR_WRITE_PRICE - READ_PRICE)
         loss = written * (HOUR_WRITE_PRICE - WRITE_PRICE)
         saving.add(gain - loss, 0.9 * gain - loss, len(avoided))
+        saving.sessions -= not avoided  # it pays for the change, but is no evidence for it
 
 
 def _shorten_cache(contexts: Contexts, own: Sequence[int], saving: Saving) -> None:

@@ -10,6 +10,7 @@ from budgetlint.core.budget import Budget, Selection
 from budgetlint.core.errors import BudgetError
 from budgetlint.core.savings import Cap, OutputSetting, Suggestion
 from budgetlint.enforce.replay.measure import Replay
+from budgetlint.enforce.replay.meter import Plan
 from budgetlint.enforce.replay.results import Results
 from budgetlint.enforce.replay.tally import SizeHistogram, Tally
 from budgetlint.runtimes.registry import open_budget, runtimes
@@ -31,7 +32,7 @@ class Trial(NamedTuple):
 def try_limits(replay: Replay, writer: str) -> Trial | None:
     """Choose and measure limits, in the budget of the sessions that this runtime wrote."""
     selection = replay.plan.budgets[writer]
-    budget = open_budget(selection)
+    budget = budget_to_change(selection, replay.plan)
     if not (suggestion := _suggest_limits(replay.results, budget)):
         return None
     suggested = selection._replace(assignments=suggestion.assignments)
@@ -40,6 +41,13 @@ def try_limits(replay: Replay, writer: str) -> Trial | None:
     }
     results = replay.large_results.under(budgets, replay.results)
     return Trial(suggestion, commands_for(suggestion, budget, selection), results)
+
+
+def budget_to_change(selection: Selection, plan: Plan) -> Budget:
+    """Advice from the sessions of all projects belongs in the user's own settings."""
+    has_users_file = "user" in runtimes()[selection.runtime or ""].savings.files
+    is_users = plan.spans_projects and has_users_file and not selection.agent
+    return open_budget(selection._replace(scope="user") if is_users else selection)
 
 
 def _suggest_limits(results: Results, budget: Budget) -> Suggestion | None:
@@ -63,7 +71,7 @@ def _one_limit(
     value = max((cap.max_bytes or 0 for cap in caps), default=0) // setting.bytes_each
     if not value or not is_lower(budget, setting.field, value):
         return None
-    return suggest_value(budget, setting.field.split("."), value, setting.remark)
+    return suggest_value(budget, setting.field, value, setting.remark)
 
 
 def is_lower(budget: Budget, field: str, value: float) -> bool:
@@ -75,23 +83,24 @@ def is_lower(budget: Budget, field: str, value: float) -> bool:
 
 
 def suggest_value(
-    budget: Budget, keys: Sequence[str], value: object, remark: str = "", *, by_hand: bool = False
+    budget: Budget, field: str, value: object, remark: str = "", *, by_hand: bool = False
 ) -> Suggestion:
     """One setting, for the file that sets it already: in a weaker one it would be shadowed."""
-    field, files = ".".join(keys), runtimes()[budget.runtime].savings.files
+    files = runtimes()[budget.runtime].savings.files
     setting = budget.settings().get(field)
     origins = [each.origin for each in (setting, *setting.shadows)] if setting else []
-    scope = next(each for each in (*origins, *files) if each in files)
+    scope = next(each for each in (budget.selection.scope or "", *origins, *files) if each in files)
     if ".toml" in files[scope]:
         text = f"{field} = {json.dumps(value)}"
         advice = f"Put this in {files[scope]}, above the first table."
     else:
         nested = value
-        for key in reversed(keys):
+        for key in reversed(field.split(".")):
             nested = {key: nested}
         text, advice = json.dumps(nested, indent=2), f"Merge this into {files[scope]}."
+    spelt = value if isinstance(value, str) else json.dumps(value)
     options = None if by_hand else {"scope": scope}
-    return Suggestion(f"{text}\n", f"{advice} {remark}".strip(), [f"{field}={value}"], options)
+    return Suggestion(f"{text}\n", f"{advice} {remark}".strip(), [f"{field}={spelt}"], options)
 
 
 def commands_for(suggestion: Suggestion, budget: Budget, selection: Selection) -> list[str]:

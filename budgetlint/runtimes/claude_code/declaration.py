@@ -15,7 +15,16 @@ _SAVINGS = Savings(
     },
     output=Lazy("claude_code.suggestion:suggest"),
     spared_tools=["Read"],
-    compaction=CompactionSetting("autoCompactWindow", margin=33_000),
+    compaction=CompactionSetting(
+        "autoCompactWindow",
+        margin=33_000,
+        outranked_by="env.CLAUDE_CODE_AUTO_COMPACT_WINDOW",
+        needs={
+            "autoCompactEnabled": True,
+            "env.DISABLE_AUTO_COMPACT": False,
+            "env.DISABLE_COMPACT": False,
+        },
+    ),
     cache_lifetime="promptCacheTtl",
     unused=[
         UnusedSetting(
@@ -37,7 +46,7 @@ _SAVINGS = Savings(
             "server",
             "MCP server",
             "mcpServers",
-            by_hand="Turn these servers off for this project with `/mcp`.",
+            by_hand="Turn these servers off with `/mcp`.",
         ),
         # Denying another tool, such as Skill or ToolSearch, can make the start larger.
         UnusedSetting(

@@ -28,6 +28,7 @@ _FOOTERS = {
 _PAGE_SHARE = 0.85  # Read aims at this much of its limit
 _PREVIEW_CHARS = 2_000
 _FAILURE_END = 5_000  # the characters that stay at each end of a long failure
+_FAILURE_OPENING = "Exit code 1\n"
 _UNITS = ((1024**3, "GB"), (1024**2, "MB"), (1024, "KB"))
 _STAND_IN_PATH = (
     "/home/user/.claude/projects/-home-user-project/00000000-0000-0000-0000-000000000000"
@@ -144,10 +145,11 @@ class _FailedCommand(Shaper):
 
     def __init__(self, limits: native.NativeLimits) -> None:
         self._limits = limits
+        self.max_bytes = tighter(limits.before_hook, LONGEST_WHOLE_FAILURE - len(_FAILURE_OPENING))
 
     def shape(self, output: Output, *, save: bool = False) -> Shaped:
         read = output.read(0, self._limits.before_hook)
-        text, opening = native.trimmed(read.decode(errors="replace")), len("Exit code 1\n")
+        text, opening = native.trimmed(read.decode(errors="replace")), len(_FAILURE_OPENING)
         units, start, end = text.encode("utf-16-le"), text, ""
         marker, length = "", opening + len(units) // 2
         if length > LONGEST_WHOLE_FAILURE:
@@ -157,11 +159,12 @@ class _FailedCommand(Shaper):
         elif len(read) == output.size:
             return Shaped.unchanged(output)
         kept = [range(len(start.encode())), range(len(read) - len(end.encode()), len(read))]
-        warnings = []
+        exceeded, warnings = [], []
         if len(read) < output.size:
+            exceeded.append(self._limits.before_hook_setting or native.BASH_SETTING)
             warnings.append(f"only the first {len(read):,} bytes are read, so the real end is lost")
         parts = [(start + marker + end).encode()]
-        return Shaped(output, parts, "head-tail", warnings=warnings, kept=kept)
+        return Shaped(output, parts, "head-tail", exceeded, warnings=warnings, kept=kept)
 
 
 def _is_too_many_paths(output: Output) -> bool:

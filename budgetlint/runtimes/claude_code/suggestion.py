@@ -18,10 +18,13 @@ def suggest(budget: Budget, tools: Mapping[str, Cap], overall: Cap) -> Suggestio
         for key, entry in entries.items()
         for field, value in entry.items()
     ]
-    advice = "Merge this into .claude/settings.json, and run `budget hook install`."
+    file, install = ".claude/settings.json", "budget hook install"
+    options: dict[str, str | None] = {"agent": None} if budget.name else {}  # the session's own
+    if budget.selection.scope == "user":
+        file, install, options["scope"] = f"~/{file}", f"{install} --scope user", "user"
     text = json.dumps({SETTING: entries}, indent=2) + "\n"
-    options = {"agent": None} if budget.name else {}  # these are the whole session's settings
-    return Suggestion(text, advice, assignments, options, "budget hook install")
+    advice = f"Merge this into {file}, and run `{install}`."
+    return Suggestion(text, advice, assignments, options, install)
 
 
 def _entry(tool: str, cap: Cap) -> dict[str, int | bool] | None:

@@ -52,9 +52,7 @@ _SAVINGS = Savings(
     files={"user": "~/.gemini/settings.json", "project": "the project's .gemini/settings.json"},
     output=OutputSetting("tools.truncateToolOutputThreshold", tools="run_shell_command|mcp_.*"),
     compaction=CompactionSetting(
-        "model.compressionThreshold",
-        window=1_048_576,
-        remark="Gemini CLI compresses only between prompts, and keeps more than is simulated.",
+        "model.compressionThreshold", window=1_048_576, waits_for_prompt=True, kept_share=0.3
     ),
     unused=[UnusedSetting("skill", "skill", "skills.disabled")],
 )

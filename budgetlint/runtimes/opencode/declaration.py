@@ -51,7 +51,11 @@ _SAVINGS = Savings(
     compaction=CompactionSetting(
         "provider.{provider}.models.{model}.limit.input",
         margin=20_000,
-        remark="OpenCode also needs the model's own `context` and `output` in that `limit`.",
+        needs={"compaction.auto": True},
+        by_hand=(
+            "In opencode.json, set `{field}` to {value}. That `limit` must also hold the model's "
+            "own `context` and `output`, or OpenCode does not start."
+        ),
     ),
     unused=[UnusedSetting("skill", "skill", "permission.skill", value_each="deny")],
 )

@@ -208,3 +208,44 @@ def test_max_is_the_cut_of_budget_run(project):
     printing = [sys.executable, "-c", "print(open('log.txt').read(), end='')"]
     seen = run("budget", "run", "--max", "2KB", "--", *printing).stdout
     assert (report["bytes_after"], report["error_lines_kept"]) == (len(seen.encode()), 1)
+
+
+@pytest.mark.parametrize(
+    ("tool", "entry"),
+    [
+        ("Bash", {"maxBytes": 3000, "focus": False, "preserveEnd": True}),
+        ("Read", {"maxBytes": 3000}),
+        ("Grep", {"maxResults": 20}),
+        ("mcp__db__query", {"maxBytes": 3000}),
+    ],
+)
+def test_what_the_hook_has_cut_is_no_new_saving(project, tool, entry):
+    limits = {"toolOutputLimits": {tool.lower(): entry}}
+    write(project, {".claude/settings.json": json.dumps(limits)})
+    run("budget", "hook", "install")
+    session = Session()
+    session.call(tool, run("budget", "preview", "-q", "--tool", tool, input=log(200)).stdout)
+    done = run("budget", "replay", session.save(project / "s.jsonl"), "--json")
+    assert json.loads(done.stdout)["results_cut"] == 0
+    assert "had cut 1 tool result already" in done.stderr
+
+
+def test_the_runtimes_own_limit_also_cuts_a_failing_command(project):
+    session, text = Session(), log(150, line150="ERROR: the reason")
+    session.call("Bash", f"Exit code 1\n{text}", is_error=True)
+    path, setting = session.save(project / "s.jsonl"), ("--set", "bashOutputMaxChars=4000")
+    assert replay_json(path)["results_cut"] == 0
+    report = replay_json(path, *setting)
+    seen = run("budget", "preview", "-q", "--failed", *setting, input=text).stdout
+    assert report["bytes_after"] == len(f"Exit code 1\n{seen}")
+    assert (report["error_lines_lost"], report["results_failed"]) == (1, 0)
+
+
+def test_files_of_the_same_name_in_two_projects_stay_apart(project, home):
+    for name in ("shop", "blog"):
+        session = Metered(name, folder=f"/{name}")
+        session.call("Read", "text", {"file_path": f"/{name}/README.md"})
+        session.say()
+        session.save(home / f".claude/projects/-{name}/s.jsonl")
+    files = replay_json("--all-projects")["costliest"]["files"]
+    assert [each["name"] for each in files] == ["/blog/README.md", "/shop/README.md"]

@@ -175,3 +175,78 @@ def test_codex_gets_its_own_setting_for_compaction(project):
     assert found["field"] == "model_auto_compact_token_limit"
     apply(found)
     assert advice(project) == {}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"env": {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "900000"}},
+        {"autoCompactEnabled": False, "autoCompactWindow": 233_000},
+        {"env": {"DISABLE_AUTO_COMPACT": "1"}},
+    ],
+)
+def test_the_command_also_changes_what_would_keep_it_from_working(project, settings):
+    file = project / ".claude/settings.json"
+    write(project, {".claude/settings.json": json.dumps(settings)})
+    [found] = advice_on(project, long_work).values()
+    apply(found)
+    after = json.loads(file.read_text("utf-8"))
+    variables = after.get("env", {})
+    window = variables.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", after.get("autoCompactWindow"))
+    assert int(window) == 233_000
+    assert after.get("autoCompactEnabled", True)
+    assert variables.get("DISABLE_AUTO_COMPACT", "0") in ("0", "false")
+    assert advice(project) == {}
+
+
+def test_advice_from_all_projects_goes_into_the_users_settings(project, home):
+    def builds(session):
+        session.call("Bash", log(560), grows=2800)
+        for _ in range(20):
+            session.call("Bash", "ok")
+        session.wait(20)
+        session.say()
+        session.wait(20)
+
+    advice_on(home / ".claude/projects", builds)
+    found = replay_json("--all-projects", "--suggest")["advice"]
+    for each in found:
+        apply(each)
+    saved = json.loads((home / ".claude/settings.json").read_text("utf-8"))
+    assert set(saved) == {"promptCacheTtl", "toolOutputLimits", "hooks"}
+    assert not (project / ".claude").exists()
+
+
+def test_the_pauses_of_one_session_are_too_little_evidence(project):
+    def pauses(session):
+        for _ in range(40 if session.name == "s0" else 0):
+            session.say()
+            session.wait(20)
+
+    assert advice_on(project, pauses) == {}
+
+
+def test_a_skill_that_few_sessions_loaded_is_not_called_unused(project):
+    def loads(session):
+        names = ["old", "new"] if session.name == "s4" else ["old"]
+        session.attach("skill_listing", content="\n".join(f"- {n}: {LINE * 20}" for n in names))
+
+    assert advice_on(project, loads)["skillOverrides"]["value"] == {"old": "name-only"}
+
+
+@pytest.mark.parametrize("has_prompts", [True, False])
+def test_gemini_cli_compresses_only_between_prompts(project, has_prompts):
+    for number in range(5):
+        records = [{"sessionId": f"s{number}", "projectHash": "p"}]
+        for step in range(200):
+            if has_prompts or not step:
+                records.append({"type": "user", "id": f"u{step}", "content": "Go on."})
+            tokens = {"input": 10_000 + 2000 * step, "cached": 8000 + 2000 * step}
+            answer = {"type": "gemini", "id": f"{number}-{step}", "model": "gemini-3-pro"}
+            records.append(answer | {"tokens": tokens})
+        write(project, {f"all/{number}.jsonl": "\n".join(map(json.dumps, records))})
+    found = advice(project)
+    assert list(found) == (["model.compressionThreshold"] if has_prompts else [])
+    for each in found.values():
+        apply(each)
+    assert advice(project) == {}

@@ -69,8 +69,9 @@ def test_long_sessions_get_a_limit_for_their_model(project, database):
         add_session(database, f"s{number}", project, range(9000, 600_000, 3000), 1000 * number)
     [advice] = replay_json("--suggest")["advice"]
     assert (advice["field"], advice["command"]) == ("provider.p.models.m-1.5.limit.input", None)
-    pasted = json.loads(advice["edit"].partition("\n")[2])
-    assert pasted["provider"]["p"]["models"]["m-1.5"] == {"limit": {"input": advice["value"]}}
+    # There is nothing to paste: OpenCode refuses a `limit` without the model's own figures.
+    assert f"set `{advice['field']}` to {advice['value']}." in advice["edit"]
+    assert "{" not in advice["edit"]
 
 
 def test_the_projects_skills_stand_in_for_a_start_that_is_not_recorded(project, database):

@@ -62,7 +62,7 @@ class Rollout(Transcript):
 
     runtime = "codex"
     home = "~/.codex/sessions"
-    shaper_adds_frame = True
+    shaper_adds_frame = limits_depend_on_model = True
     common_names = dict.fromkeys(SHELL_TOOLS | SCRIPT_TOOLS, "Bash") | {"apply_patch": "Edit"}
 
     def __init__(self) -> None:
