@@ -7,9 +7,6 @@ import shutil
 import sys
 from pathlib import Path
 
-import platformdirs
-import platformdirs.windows
-
 from budgetlint.core.console import guarded
 from budgetlint.core.files import cache_folder
 from budgetlint.enforce.hooks import install
@@ -30,8 +27,8 @@ def test_output_is_utf8_with_line_feeds(monkeypatch):
 
 
 def test_the_cache_folder_has_our_name_once(monkeypatch, home):
-    monkeypatch.setattr(platformdirs, "PlatformDirs", platformdirs.windows.Windows)
-    monkeypatch.setattr(platformdirs.windows, "get_win_folder", lambda _: str(home))
+    monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.setenv("LOCALAPPDATA", str(home))
     assert cache_folder() == home / "budgetlint" / "Cache"
 
 

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+from budgetlint.core.cache import results_folder
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.syntax.source import MAX_BYTES, Source, display_path
 from budgetlint.core.workspace import Workspace
@@ -19,11 +20,10 @@ _LOCK_WAIT_SECONDS = 30
 
 def cache_folder() -> Path:
     """Our cache folder. For a user with no home, as in a container, it is a temporary one."""
-    import platformdirs
-
-    if os.name == "nt" or Workspace().home or os.environ.get("XDG_CACHE_HOME"):
-        return platformdirs.user_cache_path("budgetlint", appauthor=False)
-    if folder := own_temporary_folder(f"budgetlint-{os.getuid()}", create=True):
+    if results := results_folder():
+        return Path(results).parent
+    user = "" if os.name == "nt" else os.getuid()
+    if folder := own_temporary_folder(f"budgetlint-{user}", create=True):
         return folder
     raise UsageError("there is no home folder to keep saved outputs in. Set HOME")
 

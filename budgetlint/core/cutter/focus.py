@@ -225,17 +225,18 @@ class _Focus:
 
     def _leap(self, offer: _Offer, message: bytes) -> None:
         """Offers the line above a run of routine lines, such as passing tests or uploads."""
-        start: Place | None = offer.piece.start
         if not message or self._openings[_opening(message)] < _ROUTINE_FROM:
             return
-        while start and start.offset not in self._leapt and len(self._leapt) <= _MOST_LEAPT:
-            self._leapt.add(start.offset)
-            piece = self._reader.after(start, self._reader.end.offset, self._longest)
-            message = signs.message_of(piece.text)
+        reader, line = self._reader, offer.piece.start.line
+        for above, (offset, text) in enumerate(reader.lines_up_from(offer.piece, self._longest)):
+            if offset in self._leapt or len(self._leapt) > _MOST_LEAPT:
+                return
+            self._leapt.add(offset)
+            message = signs.message_of(text)
             if message and self._openings[_opening(message)] < _ROUTINE_FROM - 1:
+                piece = reader.after(Place(offset, line - above), reader.end.offset, self._longest)
                 self._offer(offer._replace(value=offer.value * _LEAP_SHARE, piece=piece))
                 return
-            start = self._reader.previous_line(start)
 
     def _folded_group(self, message: bytes) -> Group | None:
         group = self._evidence.groups.get(template_of(message))

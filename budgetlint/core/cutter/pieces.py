@@ -1,7 +1,7 @@
 """Reading an output a line at a time, forwards or backwards, and a long line in parts."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from budgetlint.core.output.output import CHUNK, Output
@@ -103,6 +103,19 @@ class Reader:
             if (found := self.place(start, place.line_before)).starts_line:
                 return found
         return None
+
+    def lines_up_from(self, line: Piece, most: int) -> Iterator[tuple[int, bytes]]:
+        """The offset and first `most` bytes of this line and each above it, up to a huge one."""
+        offset = line.start.offset
+        yield offset, line.text
+        while offset:
+            origin = max(offset - CHUNK, 0)
+            whole_lines = self.output.read(origin, offset - 1).split(b"\n")[bool(origin) :]
+            if not whole_lines:
+                return
+            for raw in reversed(whole_lines):
+                offset -= len(raw) + 1
+                yield offset, (self._clean(raw + b"\n") if self._clean else raw)[:most]
 
     def _reach(self, most: int) -> int:
         return most + (_LONGEST_CLEANED if self._clean else 1)

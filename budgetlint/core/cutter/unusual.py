@@ -5,7 +5,6 @@ nearby. Where nearly all lines have one of a few forms, the others are unusual.
 """
 
 import heapq
-import string
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, chain
@@ -21,7 +20,7 @@ _COMMON_FORM = 0.025
 _MOST_UNUSUAL = 0.15  # with more, the window has no routine to stand out from
 _MOST_FOUND = 200
 _LONGEST_READ = 400  # bytes of a line
-_ZEROS = bytes.maketrans(string.digits.encode(), b"0" * 10)
+_ZEROS = bytes.maketrans(b"0123456789", b"0" * 10)
 
 _Form = tuple[bytes, ...]
 _NO_FORM: _Form = (b"", b"", b"")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from budgetlint.core.output import signs
@@ -31,6 +32,7 @@ class MarkedLine(NamedTuple):
     """How many lines it stands for, itself included, where a flood was sampled."""
 
 
+@lru_cache(maxsize=16)  # a cut asks about the same line several times in a row
 def template_of(message: bytes) -> bytes:
     """Return a line without its numbers and hashes, so that its repeats compare equal."""
     return b" ".join(_VARYING.sub(b"", message[: 2 * _PART]).translate(None, _DIGITS).split())
