@@ -48,7 +48,7 @@ def test_a_credential_is_masked_and_the_length_stays(template):
         "git clone https://example.com/a/b@v1 && mkdir -p out && git push -u origin main",
         "It needs a token: ask for one. Basic authentication is off; a bearer token works.",
         "git show 3f2a9c41d07be6558a1c9e0f4b7d2a6c8e135f90; go test -run TestHttp2ServerHandles404",
-        "curl http://localhost:4873/left-pad@1.3.0; KeyError: 'id'; MONKEY=1 PWD=/srv",
+        "curl http://localhost:4873/left-pad@1.3.0; WebFetchTool20260209; MONKEY=1 PWD=/srv",
         "API_KEY=$API_KEY bypass=1 author: me",
     ],
 )
