@@ -85,6 +85,13 @@ class Obstacle(NamedTuple):
         return f"{self.problem}. {self.remedy}" if self.remedy else self.problem
 
 
+def keeping_errors(kind: str, limit: str, *, only_failures: bool = False) -> str:
+    """The effect of a hook that works within its runtime's own limit."""
+    whose = "an MCP tool" if kind == "mcp" else "a command"
+    what = f"the output of {whose}{' that fails' if only_failures else ''}"
+    return f"keeps the errors when it cuts {what} to {limit}"
+
+
 def giving_way(what: str, competitor: Competitor) -> Obstacle:
     return Obstacle(
         f"the hook leaves {what} uncut, because {competitor}",

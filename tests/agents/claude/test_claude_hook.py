@@ -221,7 +221,10 @@ def test_a_command_that_outlives_its_timeout_keeps_its_whole_file(claude):
 def test_under_the_agent_sdk_only_a_failure_is_cut(claude):
     hooked(claude)
     env = {"CLAUDE_CODE_ENTRYPOINT": "sdk-py"}
-    failed, succeeded = claude.converse([[FAILS, SUCCEEDS]], env=env).outputs
+    flags = ["--output-format", "stream-json", "--verbose"]
+    session = claude.converse([[FAILS, SUCCEEDS]], env=env, flags=flags)
+    failed, succeeded = session.outputs
+    assert "agent-sdk" in session.stdout and "`agent-sdk`" not in json.dumps(session.requests)
     assert_focused(failed)
     assert succeeded == SHORT.strip()
 

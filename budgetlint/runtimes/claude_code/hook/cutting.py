@@ -36,7 +36,7 @@ def cut_response(
     if OutputOptions(*plan["options"]).is_uncut(command):
         return None
     # One line is always shown whole on request, or a long one could never be seen.
-    if shaper.family == "read" and (not record or (record.exists and result.lines == 1)):
+    if shaper.family == "read" and (not record or (result.lines == 1 and record.was_cut_before)):
         return None
     if shaper.family == MCP and result.saved_in and not _is_saved_result(result.saved_in, event):
         if result.size < _LONGEST_NOTICE:

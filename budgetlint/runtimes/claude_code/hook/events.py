@@ -57,8 +57,8 @@ def _after_tool(event: Event, open_session: OpenSession) -> object:
     # Under a cap on lines, stderr is cut with the rest.
     result = read_response(tool, response, 0 if plan["max_lines"] else plan["max_bytes"])
     record = ReadRecord.of(event) if family == "read" and result else None
-    reply = None
-    if result and not plan["gives_way"] and _may_be_over(plan, result):
+    reply, is_over = None, result and _may_be_over(plan, result)
+    if result and is_over and not plan["gives_way"]:
         from budgetlint.runtimes.claude_code.hook.cutting import cut_response
 
         command = command_in(event.get("tool_input")) if family == "bash" else ""
@@ -67,6 +67,8 @@ def _after_tool(event: Event, open_session: OpenSession) -> object:
         record.add_whole(result)
     if plan["fault"]:
         raise BudgetError(plan["fault"])
+    if is_over and "notice" in plan:
+        return {"systemMessage": plan["notice"]}  # for the user, not the model
     return reply and {"hookSpecificOutput": {"hookEventName": "PostToolUse", **reply}}
 
 

@@ -12,6 +12,7 @@ from budgetlint.core.output.options import output_options
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.claude_code import native
 from budgetlint.runtimes.claude_code.hook.handlers import SessionHooks, launched_plugins
+from budgetlint.runtimes.claude_code.hook.launch import AGENT_SDK
 from budgetlint.runtimes.claude_code.hook.limits import AgentLimits, by_field, tighter
 from budgetlint.runtimes.claude_code.tools import (
     HANDBACK,
@@ -26,6 +27,12 @@ if TYPE_CHECKING:
     from budgetlint.core.hooks.events import OpenSession, Plan
     from budgetlint.runtimes.claude_code.agents.definition import Definition
     from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
+
+_SDK_NOTICE = (
+    "budgetlint left a long output uncut, because the program that runs this session could hide "
+    f"secrets in it. If it never rewrites output, add `{AGENT_SDK}` to `harmless-hooks` under "
+    "`[output]` in budgetlint.toml"
+)
 
 
 def make_plan(
@@ -45,7 +52,10 @@ def make_plan(
     if plan["max_bytes"] or plan["max_lines"]:
         hooks = SessionHooks(session, agent and agent.state.definition, flags=flags)
         is_unguarded = family_of(tool) == "read" and not hooks.guards_writes
-        plan["gives_way"] = is_unguarded or bool(hooks.competitors(tool))
+        others = [each.label for each in hooks.competitors(tool)]
+        plan["gives_way"] = is_unguarded or bool(others)
+        if others == [AGENT_SDK]:  # neither `install` nor lint can know of that one
+            plan["notice"] = _SDK_NOTICE
     return plan
 
 

@@ -48,11 +48,12 @@ class ReadRecord:
         return cls(file, os.path.join(os.path.dirname(cache), "reads", key), event)
 
     @property
-    def exists(self) -> bool:
-        return os.path.exists(self._location)
+    def was_cut_before(self) -> bool:
+        """Whether this conversation has had a Read of the file cut."""
+        return any(entry["hidden"] for entry in self._reads()[1])
 
     def add_whole(self, result: ResponseText) -> None:
-        if self.exists:
+        if os.path.exists(self._location):
             self._append(result, [], result.lines)
 
     def add_cut(self, result: ResponseText, hidden: Lines) -> None:
@@ -82,7 +83,7 @@ class ReadRecord:
             record.write(json.dumps(entry).encode() + b"\n")
 
     def refusal_of_write(self) -> str | None:
-        if not (self.exists and os.path.isfile(self._file)):
+        if not os.path.isfile(self._file):
             return None
         own, entries = self._reads()
         # A sub-agent may not have seen what its caller did, so its own Reads must be enough too.
@@ -105,6 +106,8 @@ class ReadRecord:
         A fork has a new id, but its transcript repeats the calls of the session that it came from.
         A sub-agent's event names its caller's transcript.
         """
+        if not os.path.exists(self._location):
+            return [], []
         with open(self._location, "rb") as record:
             entries = [json.loads(line) for line in record]
         own = [entry for entry in entries if entry["conversation"] == self._conversation]

@@ -15,6 +15,7 @@ from budgetlint.core.hooks.status import (
     Obstacle,
     findings_at,
     giving_way,
+    keeping_errors,
     running_twice,
 )
 from budgetlint.core.output.options import output_options
@@ -48,9 +49,8 @@ def status(budget: GeminiBudget) -> HookStatus:
     for name, tool in TOOLS.items():
         if not _obstacles(budget, tool):
             plan = plan_for(budget, tool)
-            results = "results" if plan["can_read"] else "failures"
-            size = min(plan["characters"], plan["bytes"])
-            effects[name] = f"focuses the {results} of `{name}` that are over {size:,} characters"
+            limit = f"{min(plan['characters'], plan['bytes']):,} characters"
+            effects[name] = keeping_errors(name, limit, only_failures=not plan["can_read"])
     if cause := why_it_cannot_read(budget):
         gaps.append(f"the hook cuts only failures, because it needs `{READ}`, and {cause}")
     return HookStatus(paths, effects, gaps, partial(_shaper, budget))

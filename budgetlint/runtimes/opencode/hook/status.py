@@ -17,6 +17,7 @@ from budgetlint.core.hooks.status import (
     Obstacle,
     findings_at,
     giving_way,
+    keeping_errors,
     not_harmless,
     running_twice,
 )
@@ -55,8 +56,8 @@ def status(budget: Budget) -> HookStatus:
     if obstacles := _obstacles(budget, ours):
         return HookStatus(paths, gaps=list(map(str, obstacles)))
     plan = plan_for(budget)
-    over = f"over {plan['bytes']:,} bytes or {plan['lines']:,} lines"
-    effects = {name: f"focuses the results of `{name}` that are {over}" for name in (SHELL, "mcp")}
+    limit = f"{plan['bytes']:,} bytes and {plan['lines']:,} lines"
+    effects = {name: keeping_errors(name, limit) for name in (SHELL, "mcp")}
     return HookStatus(paths, effects, shaper=partial(_shaper, budget, plan))
 
 

@@ -11,10 +11,10 @@ import pytest
 import budgetlint
 from budgetlint.core.budget import Selection
 from budgetlint.core.output.cache_store import CacheStore
-from budgetlint.enforce.hooks import hook_status, install
+from budgetlint.enforce.hooks import answer, hook_status, install
 from budgetlint.runtimes.claude_code.hook import launch
 from budgetlint.runtimes.registry import open_budget
-from tests.runtimes.claude_code.events import LOG, bash, set_limits, updated
+from tests.runtimes.claude_code.events import LOG, bash, set_limits, tool_event, updated
 from tests.support import write
 
 AGENT = "---\nname: a\ndescription: d\n{}\n---\n"
@@ -131,14 +131,23 @@ def test_flags_are_read_from_the_running_program(monkeypatch, read):
 
 
 @pytest.mark.parametrize(
-    ("entry", "session", "gives_way"),
-    [("sdk-py", "s", True), ("sdk-ts", "s", True), ("sdk-cli", "s", False), ("sdk-py", "x", False)],
+    ("entry", "words", "session", "gives_way"),
+    [
+        ("sdk-py", "claude", "s", True),
+        ("sdk-cli", "claude\0--input-format\0stream-json", "s", True),
+        ("sdk-cli", "claude\0-p\0go", "s", False),
+        ("sdk-ts", "claude", "outer", False),
+    ],
 )
 def test_a_program_that_drives_the_session_may_have_a_callback(
-    monkeypatch, entry, session, gives_way
+    monkeypatch, entry, words, session, gives_way
 ):
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", entry)
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", session)
-    assert is_cut() != gives_way
+    monkeypatch.setenv("CLAUDE_PID", "1")
+    monkeypatch.setattr(launch, "_command_line", lambda _: words)
+    reply = json.loads(answer(tool_event("Bash", bash(LOG)).encode()))
+    assert list(reply) == ["systemMessage" if gives_way else "hookSpecificOutput"]
+    assert updated("Bash", bash("short")) is None
     put({"budgetlint.toml": '[output]\nharmless-hooks = ["agent-sdk"]\n'})
     assert is_cut()

@@ -128,3 +128,10 @@ def test_what_its_caller_saw_does_not_count_for_a_sub_agent():
         read_lines(offset, 50, tool_use_id="whole")
     transcript_with("whole")
     assert refusal() is None and refusal(agent_id="1")
+
+
+def test_one_long_line_is_cut_once_in_each_conversation():
+    FILE.write_text("x" * 9000)
+    for session in ("first", "second"):
+        sizes = [len(read_lines(session_id=session)[1]) for _ in range(2)]
+        assert sizes[0] < 3000 and sizes[1] == 9000
