@@ -52,7 +52,7 @@ def cut_to_fit(cutter: Cutter, output: Output, finish: Callable[[str], str] = st
     """
     assert cutter.max_bytes
     most_bytes, most_lines = cutter.max_bytes, cutter.max_lines
-    size, lines = most_bytes, most_lines
+    size, lines = most_bytes - len(finish("").encode(errors="replace")), most_lines
     while size > 0 and (lines is None or lines > 0):
         shaped = cutter.with_caps(size, lines).shape(output)
         data = finish(shaped.text).encode(errors="replace")
