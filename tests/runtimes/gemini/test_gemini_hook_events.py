@@ -157,3 +157,8 @@ def test_a_rule_on_other_files_or_tools_is_no_obstacle(rule):
     write(".", {".gemini/policies/a.toml": f'{DENY}toolName = "*"\n{rule}'})
     assert install(".", "project", "gemini").warnings == []
     assert shown(tool_response={"llmContent": f"Output: {BUILD}"})
+
+
+def test_a_handler_whose_name_is_not_text_is_still_known():
+    settings(hooks=handler(name=["a"]))
+    assert rules() == [] and install(".", "project", "gemini").warnings == []

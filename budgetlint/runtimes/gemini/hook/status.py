@@ -81,7 +81,7 @@ def check_hook(file: ConfigFile, budget: GeminiBudget) -> list[Finding]:
 def twins(path: Path, budget: GeminiBudget) -> list[Obstacle]:
     """Another file that runs our hook. Gemini CLI merges handlers of one name and command."""
     ours = [(at, (each.fields.get("name"), each.command)) for at, each in our_handlers(budget)]
-    own = {key for at, key in ours if at == path}
+    own = [key for at, key in ours if at == path]
     return [running_twice(at) for at, key in ours if own and at != path and key not in own][:1]
 
 
