@@ -18,7 +18,7 @@ _MOST_WINDOWS = 64
 _SLICE = 256
 # One bit for each class of byte. A window is counted as one big integer, without a Python loop.
 _LETTER, _DIGIT, _PUNCTUATION, _BLANK, _ALONE, _LOWER, _CAPITAL = (1 << bit for bit in range(7))
-_CLAUDE_VERSION = re.compile(r"(?<!\d)(\d)(?:[-.](\d))?(?!\d)")
+_CLAUDE_VERSION = re.compile(r"(?<!\d)(\d)(?:[-.](\d))?(?!\d|m\])")  # `[1m]` is a window
 _CLAUDE_NAMES = ("claude", "opus", "sonnet", "haiku", "fable")
 
 

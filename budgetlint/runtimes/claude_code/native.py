@@ -33,7 +33,7 @@ PREVIEW_SIZE = 2_250
 """The size of the preview of a saved result: 2 KB of its text, and the file's path."""
 
 _FAILURE_CHARS = 10_000 - len("Exit code 255\n")
-_SPACE = (  # as JavaScript defines it
+SPACE = (  # as JavaScript defines it
     "\t\n\v\f\r \xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
     "\u2028\u2029\u202f\u205f\u3000\ufeff"
 )
@@ -119,8 +119,8 @@ def failure_size(settings: Layer) -> int:
 
 def trimmed(text: str) -> str:
     """A command's output as the model gets it, without blank lines before it or space after it."""
-    first = len(text) - len(text.lstrip(_SPACE))
-    return text[text.rfind("\n", 0, first) + 1 :].rstrip(_SPACE)
+    first = len(text) - len(text.lstrip(SPACE))
+    return text[text.rfind("\n", 0, first) + 1 :].rstrip(SPACE)
 
 
 def longer_than(output: Output, chars: int) -> bool:

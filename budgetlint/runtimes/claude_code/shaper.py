@@ -112,7 +112,7 @@ class ClaudeCodeShaper(Shaper):
             stop = output.after_newlines(native.GREP_RESULTS)
         elif family == "glob" and _is_too_many_paths(output):
             stop = output.after_newlines(native.GLOB_PAGE)
-        elif family == "read" and native.longer_than(output, self.native.chars):
+        elif family == "read" and native.longer_than(_with_lf(output), self.native.chars):
             stop = truncation.start_within(output, int(self.native.chars * _PAGE_SHARE))
         return output if stop == output.size else Output(output.read(0, stop))
 
@@ -149,22 +149,27 @@ class _FailedCommand(Shaper):
 
     def shape(self, output: Output, *, save: bool = False) -> Shaped:
         read = output.read(0, self._limits.before_hook)
-        text, opening = native.trimmed(read.decode(errors="replace")), len(_FAILURE_OPENING)
+        text, opening = read.decode(errors="replace").rstrip(native.SPACE), len(_FAILURE_OPENING)
         units, start, end = text.encode("utf-16-le"), text, ""
         marker, length = "", opening + len(units) // 2
         if length > LONGEST_WHOLE_FAILURE:
-            start = units[: 2 * (_FAILURE_END - opening)].decode("utf-16-le", "ignore")
-            end = units[-2 * _FAILURE_END :].decode("utf-16-le", "ignore")
+            start = units[: 2 * (_FAILURE_END - opening)].decode("utf-16-le", "replace")
+            end = units[-2 * _FAILURE_END :].decode("utf-16-le", "replace")
             marker = f"\n\n... [{length - 2 * _FAILURE_END} characters truncated] ...\n\n"
         elif len(read) == output.size:
             return Shaped.unchanged(output)
-        kept = [range(len(start.encode())), range(len(read) - len(end.encode()), len(read))]
+        head, tail = (min(len(each.encode()), len(read)) for each in (start, end))
+        kept = [range(head), range(len(read) - tail, len(read))]
         exceeded, warnings = [], []
         if len(read) < output.size:
             exceeded.append(self._limits.before_hook_setting or native.BASH_SETTING)
             warnings.append(f"only the first {len(read):,} bytes are read, so the real end is lost")
         parts = [(start + marker + end).encode()]
         return Shaped(output, parts, "head-tail", exceeded, warnings=warnings, kept=kept)
+
+
+def _with_lf(file: Output) -> Output:
+    return Output(file.read().replace(b"\r\n", b"\n"))
 
 
 def _is_too_many_paths(output: Output) -> bool:

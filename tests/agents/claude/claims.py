@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from budgetlint.lint.catalogue import all_rules
+from budgetlint.runtimes.claude_code.guards import OTHER_KEYS
 from budgetlint.runtimes.claude_code.settings.file import SCHEMA
 from tests.agents.claude.driver import bash
 from tests.agents.claude.model import Task
@@ -23,6 +24,7 @@ PLUGIN = {"kit/.claude-plugin/plugin.json": '{"name": "kit"}'}
 WITH_PLUGIN = ["--plugin-dir", "@ROOT@/project/kit"]
 STUB = {"stub": MCP_STUB}
 OWN_SERVER = json.dumps({"stub": {"command": MCP_STUB[0], "args": MCP_STUB[1:]}})
+BROKEN_GUARD = {"PreToolUse": [{"matcher": "Edit", "command": "date"}]}
 WITH_SEARCHES = ["--allowedTools=Glob,Grep"]
 
 
@@ -146,13 +148,19 @@ def skill_result(claude):
 
 def bad_values():
     """A value of the wrong type for each key that has a stated effect, and a key that shows it."""
-    others = SCHEMA.schema["x-other-keys"]["properties"]
-    fields = {name: each for name, each in SCHEMA.properties.items() if name != "toolOutputLimits"}
-    for name in [*others, *fields]:
-        if name != "env":
-            effect = (fields.get(name) or SCHEMA).effect("mistyped")
+    for name, field in SCHEMA.properties.items():
+        if name not in ("env", "toolOutputLimits"):
             files = settings({REPLY: "3003"}, **{name: [[]]})
-            yield Claim("invalid-type", files, reads_file, not effect.drops_file)
+            yield Claim("invalid-type", files, reads_file, not field.effect("mistyped").drops_file)
+    # Claude Code names up to ten keys for which it drops a file, so one run checks that many.
+    others = sorted(OTHER_KEYS["properties"].keys() - {"hooks"})
+    for names in (others[start : start + 10] for start in range(0, len(others), 10)):
+        yield Claim("invalid-type", settings(**{name: [[]] for name in names}), fatal_keys, names)
+
+
+def fatal_keys(claude):
+    notice = claude.converse().stderr.partition("These settings did not load")[2]
+    return sorted(re.findall(r"json \((\w+)[^)]*\): (?!.*ignored)", notice))
 
 
 MANY_SKILLS = {
@@ -190,6 +198,10 @@ CLAIMS = [
         "invalid-value", settings({REPLY: "3003"}, skillListingMaxDescChars=0), reads_file, False
     ),
     Claim("invalid-value", settings({REPLY: "3003"}, autoCompactWindow=5000), reads_file, True),
+    Claim("invalid-value", settings({REPLY: "3003"}, cleanupPeriodDays=0), reads_file, False),
+    Claim("missing-key", settings({REPLY: "3003"}, hooks=BROKEN_GUARD), reads_file, False),
+    Claim("misplaced-key", settings({REPLY: "3003"}, **BROKEN_GUARD), reads_file, False),
+    Claim("invalid-type", settings({REPLY: "3003"}, hooks=[BROKEN_GUARD]), reads_file, False),
     Claim("syntax-error", {SETTINGS: f'{{"env": {{"{REPLY}": "3003"}},}}'}, reads_file, False),
     Claim("misplaced-key", settings(**{REPLY: "3003"}), reads_file, False),
     Claim("unknown-key", settings({REPLY.removesuffix("S"): "3003"}), reads_file, False),
@@ -277,6 +289,9 @@ CLAIMS = [
     # Sub-agents and skills
     Claim("missing-key", agent(start="name: a\n"), starts, False),
     Claim("missing-key", agent(start="description: Helps\n"), starts, False),
+    Claim("missing-key", agent(f"hooks: {json.dumps(BROKEN_GUARD)}\n"), starts, False),
+    Claim("invalid-type", agent("hooks: []\n"), starts, False),
+    Claim("unknown-key", agent(start="Name: a\ndescription: Helps\n"), starts, False),
     Claim("invalid-type", agent(start="name: a\ndescription: 5\n"), starts, False),
     Claim("invalid-value", agent(start="name: a:b\ndescription: Ours\n"), has_text("a:b"), False),
     Claim("syntax-error", {AGENT: "\n" + agent()[AGENT]}, starts, False),

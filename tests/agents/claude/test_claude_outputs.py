@@ -1,5 +1,6 @@
 """What reaches the model from each tool, under Claude Code's own limits."""
 
+import re
 from random import Random
 
 import pytest
@@ -9,12 +10,19 @@ from tests.agents.mock_model import Call
 from tests.agents.samples import LINES, NOT_UTF8, expand, sample_of_size, seeds, size_near
 from tests.agents.sandbox import MCP_STUB
 from tests.runtimes.claude_code import answers
-from tests.runtimes.claude_code.answers import MCP
+from tests.runtimes.claude_code.answers import FAILING, MCP
 
 SETTINGS = "project/.claude/settings.json"
 BLANKS = ["\n\n ", " \r\n\t\n", "\ufeff", "\xa0\u3000\u2028", "\x1c\x85"]
+SPELLINGS = ["{}", "{}", "{:,}", "{:_}", " {} ", "{} tokens"]
 ALPHABETS = ["m", "é", "€", "🚀"]
-WITHOUT_CR = [line for line in LINES if "\r" not in line]
+MORE_LINES = [
+    *LINES,
+    '{"id": {n}, "ok": true},',
+    "e\u0301 👩‍💻 {n}\n",
+    "\0{n}\n",
+    "long " * 700 + "\n",
+]
 
 
 def random_settings(random):
@@ -24,7 +32,8 @@ def random_settings(random):
         "CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS": (9, 17),
     }
     numbers = {name: int(2 ** random.uniform(*each)) for name, each in ranges.items()}
-    settings = {"env": {name: str(n) for name, n in numbers.items() if random.random() < 0.6}}
+    env = {name: n for name, n in numbers.items() if random.random() < 0.6}
+    settings = {"env": {name: random.choice(SPELLINGS).format(n) for name, n in env.items()}}
     if random.random() < 0.4:
         settings["bashOutputMaxChars"] = int(2 ** random.uniform(11, 17.5))
     return settings
@@ -32,24 +41,25 @@ def random_settings(random):
 
 def random_calls(random, settings):
     def written(name, default):
-        return int(settings["env"].get(name, default))
+        return int(re.sub(r"\D", "", settings["env"].get(name, str(default))))
 
-    def text(*limits, lines=LINES):
+    def text(*limits, lines=MORE_LINES):
         return sample_of_size(random, size_near(random, limits), lines)
 
     def blank():
         return [[random.choice(BLANKS), random.randint(1, 3)]] if random.random() < 0.3 else []
 
     shell = (settings.get("bashOutputMaxChars", 30_000), written("BASH_MAX_OUTPUT_LENGTH", 30_000))
-    for _ in range(5):
-        yield "Bash", [*blank(), *text(*shell, lines=LINES + NOT_UTF8), *blank()]
+    for _ in range(4):
+        yield "Bash", [*blank(), *text(*shell, lines=MORE_LINES + NOT_UTF8), *blank()]
+        yield FAILING, [*blank(), *text(*shell, 11_012, lines=MORE_LINES + NOT_UTF8), *blank()]
     for _ in range(3):
         yield MCP, text(50_000, 4 * written("MAX_MCP_OUTPUT_TOKENS", 25_000))
     for _ in range(2):
         page = 4 * written("CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS", 25_000)
-        yield "Read", [*text(page, 256 * 1024, lines=WITHOUT_CR), ["last", 1]]
-        word = random.choice(ALPHABETS) * random.choice([1, 39, 79, 99, 200])
-        yield "Grep", [[f"m{word}\n", size_near(random, [100, 200, 250])]]
+        yield "Read", [*text(page, 256 * 1024), ["last", 1]]
+        word = random.choice(ALPHABETS) * random.choice([1, 39, 79, 99, 124])  # to 500 bytes
+        yield "Grep", [[f"m{word}\n", size_near(random, [30, 100, 200, 250])]]
         name = random.choice(ALPHABETS[:2]) * random.choice([1, 70, 90, 110])
         yield (
             "Glob",
@@ -59,8 +69,8 @@ def random_calls(random, settings):
 
 def call_for(claude, tool, data):
     """A call for which the tool finds these bytes."""
-    if tool == "Bash":
-        return bash(claude.command_printing(data))
+    if tool in ("Bash", FAILING):
+        return bash(claude.command_printing(data, int(tool == FAILING)))
     if tool == MCP:
         return Call(MCP, claude.stub_returning(data.decode()))
     if tool == "Glob":
@@ -76,7 +86,9 @@ def call_for(claude, tool, data):
 def observed(tool, data, result):
     if tool == "Read" and result.startswith("1\t"):
         shown = "\n".join(line.partition("\t")[2] for line in result.split("\n"))
-        return "whole" if shown.rstrip() == data.decode().rstrip() else "page"
+        return "whole" if shown.split() == data.decode().split() else "page"
+    if tool == FAILING:
+        result = result.removeprefix("Exit code 1").removeprefix("\n")
     return answers.comparable(tool, result)
 
 
@@ -93,9 +105,12 @@ def compare(claude, monkeypatch, settings, outputs):
 
     *results, failed = session.outputs
     assert failed == f"Exit code 255\n{failure.decode()}"
+    differences = []
     for call, result in zip(calls, results, strict=True):
         call["result"] = observed(call["tool"], expand(call["output"]), result)
-        assert answers.result(call) == call["result"], (settings, call["tool"], call["output"])
+        if (ours := answers.result(call)) != call["result"]:
+            differences.append((call, ours))
+    assert not differences, "\n".join(map(repr, [settings, *differences]))
     return {"settings": settings, "calls": calls}
 
 

@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from budgetlint.runtimes.claude_code.guards import OTHER_KEYS
 from tests.agents.claude.driver import bash
 from tests.agents.mock_model import Call
 from tests.agents.samples import seeds
@@ -18,11 +19,30 @@ FILES = [
     "project/.claude/settings.local.json",
     "project/sub/.claude/settings.json",
     "project/sub/.claude/settings.local.json",
+    "home/.claude/settings.local.json",
+    "home/other/settings.json",
+    "plain/.claude/settings.json",
+    "plain/.claude/settings.local.json",
     "etc/claude-code/managed-settings.json",
     "etc/claude-code/managed-settings.d/10-team.json",
 ]
+START_FOLDERS = [
+    *("project", "project", "project/sub", "project/sub", "project/sub/deep", "project/.claude"),
+    *("home", "home/work", "plain", "plain/sub"),
+]
 SWITCHES = ["1", "0", "true", "False", "yes", "no", " ON ", "off", "2", "", True, False, 1]
 JUNK = ["", "abc", "0", "-5", None, {}, 0, True]
+HANDLERS = [
+    *({"type": "command", "command": "true"} | each for each in ({}, {"timeout": 5}, {"a": 1})),
+    *({"type": "command", "command": "true", "timeout": each} for each in ("5", 0, 0.5)),
+    *({"type": each} for each in ("command", "prompt", "agent", "http", "shell")),
+    *({"command": "true"}, {"type": "command", "command": ["true"]}, "true"),
+]
+MATCHERS = [
+    *([{"matcher": "NoTool", "hooks": [each]}] for each in HANDLERS),
+    *([{"matcher": each, "hooks": []}] for each in ("", None, ["Bash"], {"tool": "Bash"})),
+    *([], None, "true", {"NoTool": "true"}, ["true"], [{"matcher": "NoTool", "command": "true"}]),
+]
 VOIDING = {
     "autoCompactEnabled": [False, "false", 0, None],
     "idleCompaction": [True, "no"],
@@ -34,17 +54,25 @@ VOIDING = {
     "claudeMdExcludes": [["**/x.md"], "**/x.md", [1]],
     "modelSettings": [1, {"other": {"autoCompactWindow": "200k"}}],
     "toolOutputLimits": [5, {"bash": {"maxBytes": "lots"}}],
-    "permissions": ["all", {"allow": "Read"}, {"deny": [1]}, {"ask": {}}, {"defaultMode": 1}],
-    "disableAllHooks": [True, "true"],
-    "cleanupPeriodDays": [30, "30"],
-    "statusLine": ["date", None],
+    "permissions": [
+        *("all", {"allow": "Read"}, {"deny": [1]}, {"ask": {}}, {"allow": ["bash(ls"]}),
+        *({"defaultMode": each} for each in (1, "ask", "acceptEdits", "manual", "Plan")),
+        *({"additionalDirectories": "docs"}, {"disableAutoMode": True}),
+    ],
+    "cleanupPeriodDays": [30, "30", 0, 1.5, 30.0],
+    "statusLine": ["date", None, {"command": "date"}, {"type": "command", "command": "date"}],
     "model": [5, None, "sonnet"],
-    "outputStyle": [1, None],
-    "enabledPlugins": [[], {}, None],
-    "includeCoAuthoredBy": [False, "false"],
+    "enabledPlugins": [[], {}, None, {"a@b": "true"}, {"a@b": False}],
+    "attribution": [False, "", {"commit": False}, {"commit": "", "pr": ""}],
+    "sandbox": [False, {"enabled": "false"}, {"enabled": False}, {"autoAllowBashIfSandboxed": 1}],
+    "effortLevel": ["high", "most", 3],
+    "theme": ["dark", "mine", False],
+    "noSuchKey": [1, {"a": None}],
     "includeGitInstructions": [False, "false"],
     "disableWorkflows": [True, 1],
-    "hooks": [[], {"Stop": 1}],
+    "hooks": [[], {"Stop": 1}, None, "none", MATCHERS[0], [{"event": "Stop", "command": "true"}]],
+    "PreToolUse": [[], MATCHERS[0]],
+    "PostToolUse": [MATCHERS[0]],
     "env": ["A=1", [], None],
 }
 
@@ -55,6 +83,7 @@ def spelt(random, number):
     forms = [str(number), number, f"{number:,}", f"{number:_}", f"{thousands}e3", f" {number} "]
     forms += [f"{thousands}{unit}" for unit in ("k", "K", " k", "kb")]
     forms += [f"{number} tokens", f"{number}.5", f"{number / 1e6:g}m", f"+{number}"]
+    forms += [f"0{number}", hex(number), *(f"{number:,}".replace(",", mark) for mark in ". '")]
     return random.choice(JUNK if random.random() < 0.15 else forms)
 
 
@@ -85,8 +114,16 @@ def random_file(random):
     if random.random() < 0.4:
         name = random.choice(list(VOIDING))
         settings[name] = random.choice(VOIDING[name])
+    if random.random() < 0.15:
+        event = random.choice(["PreToolUse", "PreToolUse", "PermissionRequest", "PostToolUse"])
+        settings["hooks"] = {event: random.choice(MATCHERS)}
+    if random.random() < 0.1:
+        settings[random.choice(list(OTHER_KEYS["properties"]))] = random.choice(
+            [False, None, [], 0.5]
+        )
     text = json.dumps(settings)
-    return random.choice([*[text] * 30, f"\ufeff{text}", f"{text[:-1]},}}", ""])
+    odd = [f"\ufeff{text}", f"{text[:-1]},}}", f"// Ours\n{text}", "", "[]", "null"]
+    return random.choice([*[text] * 60, *odd, f'{{"env": {{}}, {text[1:]}', f"{text}\r\n"])
 
 
 def observed(claude, cwd, env):
@@ -121,8 +158,12 @@ def test_the_same_values_win(claude, monkeypatch, record, seed):
     shares = {name: 0.2 if name.startswith("etc") else 0.55 for name in FILES}
     files = {name: random_file(random) for name in FILES if random.random() < shares[name]}
     env = {name: str(value) for name, value in random_variables(random, 0.2).items()}
-    cwd = random.choice(["project", "project", "project/sub", "project/sub/deep", "home"])
-    claude.write(files | {"home/.claude/CLAUDE.md": "Our own words"})
+    if random.random() < 0.15:
+        env["CLAUDE_CONFIG_DIR"] = "@ROOT@/home/other"
+    cwd = random.choice(START_FOLDERS)
+    if random.random() < 0.2:  # a repository of its own
+        files["project/sub/.git/HEAD"] = "ref: refs/heads/main\n"
+    claude.write(files | {"CLAUDE.md": "Our own words"})
 
     case = {"files": files, "env": env, "cwd": cwd, "session": observed(claude, cwd, env)}
 

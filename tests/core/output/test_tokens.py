@@ -48,6 +48,7 @@ def test_a_size_alone_is_divided_by_the_median():
     [
         (None, CLAUDE),
         ("opus", CLAUDE),
+        ("sonnet[1m]", CLAUDE),
         ("claude-opus-4-7[1m]", CLAUDE),
         ("claude-fable-5", CLAUDE),
         ("claude-opus-4-6", CLAUDE_4_6),

@@ -13,7 +13,7 @@ from budgetlint.runtimes.claude_code.agents.loading import SKIPPED
 from budgetlint.runtimes.registry import open_budget
 from tests.agents.samples import expand, fingerprint
 
-MCP = "mcp__stub__emit"
+MCP, FAILING = "mcp__stub__emit", "failing Bash"
 MOST_REPLY, DEFAULT_WINDOW = 128_000, 400_000
 """Those of the model that the tests name."""
 FILE_TOKENS, TURNS = 50_000, 4
@@ -25,8 +25,8 @@ def budget():
 
 
 def comparable(tool, text):
-    """A result without what preview does not copy: paths, advice, and the space around it."""
-    text = re.sub(r"/\S*/tool-results/\S*\.txt", "PATH", text)
+    """A result without what preview does not copy: paths, advice, and blanks."""
+    text = re.sub(r"/\S*/tool-results/\S*\.txt", "PATH", text).replace("\0", " ")
     if text.startswith(("Error: result (", "File content (")):
         return text.partition(". ")[0]
     if tool == "Glob":  # the order of files is that of their times
@@ -37,8 +37,10 @@ def comparable(tool, text):
 
 
 def result(call):
-    """What the model gets of a call that succeeds. Of a Read, only whether it gets all."""
-    shaped = budget().shaper(call["tool"]).shape(Output(expand(call["output"])))
+    """What the model gets of a call. Of a Read, only whether it gets all."""
+    shaper = budget().shaper(call["tool"].removeprefix("failing "))
+    shaper = shaper.on_failure() if call["tool"] == FAILING else shaper
+    shaped = shaper.shape(Output(expand(call["output"])))
     if call["tool"] == "Read" and shaped.strategy != "refuse":
         return shaped.strategy or "whole"
     return comparable(call["tool"], shaped.text)
@@ -77,9 +79,10 @@ def takes_turns(text):
 def sub_agent(name, text):
     """The same for a sub-agent with this text."""
     path = f".claude/agents/{name}.md"
-    if any(SKIPPED in finding.message for finding in budgetlint.lint_text(text, path)):
-        return "skipped"
     definition = Definition(Source(Path(path).absolute(), text))
+    is_skipped = any(SKIPPED in finding.message for finding in budgetlint.lint_text(text, path))
+    if is_skipped or definition.value("name") == f"{name} # ours":  # it then has another name
+        return "skipped"
     turns = min(definition.value("maxTurns") or TURNS, TURNS) if takes_turns(text) else 1
     return {
         "tools": [tool for tool in ("Bash", "Read") if definition.may_use(tool)],

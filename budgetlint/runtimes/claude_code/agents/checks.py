@@ -35,13 +35,13 @@ def check_subagent(source: Source, context: Context) -> Iterator[Finding]:
         yield from faults
         return
     yield from loading.check_early_end(document)
-    identity = [] if plugin else list(loading.check_identity(document))
-    yield from identity
+    skips = [] if plugin else [*loading.check_identity(document), *loading.check_guards(document)]
+    yield from skips
     if plugin and (servers := document.get("mcpServers")):
         message = "Claude Code ignores `mcpServers` in a plugin's sub-agent"
         remedy = "Define the servers in the plugin's .mcp.json"
         yield rules.NO_EFFECT.at(document.key_span(servers), message, remedy)
-    reported = {finding.span for finding in identity}
+    reported = {finding.span for finding in skips}
     yield from (finding for finding in definition.findings if finding.span not in reported)
     yield from _check_allowed_tools(document)
     yield from _check_lists(document)

@@ -62,6 +62,6 @@ def simple_fields(text: str) -> dict[str, str] | None:
         entry = _SIMPLE_ENTRY.match(block, position)
         if entry is None or (key := entry[1] or entry[5] or entry[6]) in fields:
             return None
-        fields[key] = (entry[2] or entry[3] or entry[4] or "").strip()
+        fields[key] = entry[3] or (entry[2] or entry[4] or "").strip()
         position = entry.end()
     return fields

@@ -30,7 +30,8 @@ from budgetlint.runtimes.claude_code.numbers import read_number
 
 _TABS = re.compile(r"^\t+", re.M)
 _ENTRY = re.compile(r"^([A-Za-z_-]+):[ \t]+(\S(?:.*\S)?)[ \t]*", re.M)
-_HAS_MEANING = re.compile(r"^(?:[&!|>#]|\*\S)|\s#")
+_HAS_MEANING = re.compile(r"^(?:[&!|>#]|\*\w)|\s#")
+_LEFT_OPEN = re.compile(r"""["']|\[(?!.*\]$)""")
 _PUNCTUATION = re.compile(r"[][{}*&#!|>%@`]|: ")
 _BLOCK_MARK = re.compile(r"[|>][-+0-9]{0,2}")
 _OUR_BLOCKS = ("context_budget", "return_contract")
@@ -60,7 +61,7 @@ def _parse(text: str, start: int, end: int) -> Node:
     if has_crlf:  # it then tries without quotes first, and adds them with more care
         with suppress(ReadError):
             return _parse_repaired(text[:end], start, tabs, [])
-        loose = [entry for entry in loose if entry[2][0] not in "\"'["]
+        loose = [entry for entry in loose if not _LEFT_OPEN.match(entry[2])]
     if any(_prevents_repair(entry[2], has_crlf) for entry in loose):
         if len(loose) > 1 or tabs:
             first_error.remedy = _NO_REPAIR
@@ -84,7 +85,7 @@ def _loose_values(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
         value = entry[2]
         is_quoted = value[0] in "\"'" and value[0] == value[-1]
         has_punctuation = _PUNCTUATION.search(text, entry.start(2), entry.end())
-        if (has_punctuation or not value.isprintable()) and not is_quoted:
+        if (has_punctuation or not value.replace("\t", "").isprintable()) and not is_quoted:
             is_list = value[0] == "[" and value[-1] == "]" and _is_collection(value)
             if not is_list:
                 yield entry

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from budgetlint.core import rules
 from budgetlint.core.config.document import Document
+from budgetlint.core.config.mixed_keys import mixed_file_findings
 from budgetlint.core.config.spelling import intended
 from budgetlint.core.findings import Edit, Effect, Finding, Fix
 from budgetlint.core.syntax.source import BOM, Source, Span
 from budgetlint.core.syntax.tree import MISMATCH, plain_data
+from budgetlint.core.syntax.yaml_syntax import YAML
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.claude_code.agents.frontmatter import block_of
 from budgetlint.runtimes.claude_code.agents.lenient_yaml import is_repair_refused
@@ -16,10 +18,11 @@ from budgetlint.runtimes.claude_code.agents.lenient_yaml import is_repair_refuse
 SKIPPED = "Claude Code skips this sub-agent"
 STRIPPED = "Claude Code loads it with none of its keys"
 
-_LATE_OR_OPEN = re.compile(r"\ufeff?(\s*)---[ \t]*[\r\n](?:\s|#.*)*+[\w-]+:")
+_LATE_OR_OPEN = re.compile(r"\ufeff?(\s*)---([-a-z]*)[ \t]*[\r\n](?:\s|#.*)*+[\w-]+ *:")
 _RUNS_ON = re.compile(r"""^description:[ \t]++[^|>"'\s].*+\s*\n(?![\w-]+:|#).""", re.M)
 _CLOSING_LINE = re.compile(r"^---[ \t]*\r?$", re.M)
 _KEY = re.compile(r"^([\w-]+):", re.M)
+_HOOK_KEYS = re.compile("^(?:hooks|PreToolUse|PermissionRequest)", re.M)
 _ONLY_IN_AGENTS = {"name", "tools", "allowed-tools", "model", "context_budget", "return_contract"}
 
 
@@ -50,6 +53,10 @@ def _check_delimiters(source: Source, effect: str) -> Iterator[Finding]:
     if "\n" not in source.text:
         message = "the lines end in CR alone, so no frontmatter is found"
         yield rules.SYNTAX_ERROR.at(span, message, "Save the file with LF line ends")
+    elif opening[2]:
+        message, span = "only `---` opens frontmatter", span._replace(end=opening.end(2))
+        fix = Fix("Write `---`", (Edit(*opening.span(2), ""),))
+        yield rules.SYNTAX_ERROR.at(span, message, fix.title, fix, effect=Effect(effect))
     elif opening[1]:
         fix = Fix(
             "Remove the space before it", (Edit(source.text.startswith(BOM), span.start, ""),)
@@ -86,9 +93,9 @@ def check_identity(document: Document) -> Iterator[Finding]:
         return
     for key in ("name", "description"):
         slot, written = document.slots.get((key,)), document.get(key)
-        if slot is None and any(intended(other, [key]) for other in keys):
-            continue  # reported as a misspelt key
-        if slot and not isinstance(plain_data(slot.entry.value), str | None):
+        if slot is None and (misspelt := _misspellings(document, key)):
+            yield from (finding._replace(effect=Effect(SKIPPED)) for finding in misspelt)
+        elif slot and not isinstance(plain_data(slot.entry.value), str | None):
             message = f"YAML does not read this `{key}` as text"
             span, effect = document.value_span(slot), Effect(SKIPPED)
             finding = rules.INVALID_TYPE.at(span, message, "Put it in quotes", effect=effect)
@@ -107,6 +114,22 @@ def check_identity(document: Document) -> Iterator[Finding]:
         yield rules.INVALID_VALUE.at(
             document.value_span(name), message, remedy, effect=Effect(SKIPPED)
         )
+
+
+def _misspellings(document: Document, key: str) -> list[Finding]:
+    entries = (each.entry for each in document.unknown_keys if not each.parent)
+    starts = [entry.start for entry in entries if intended(entry.name, [key])]
+    return [each for each in mixed_file_findings(document) if each.span.start in starts]
+
+
+def check_guards(document: Document) -> Iterator[Finding]:
+    """Check `hooks`, which a plugin's sub-agent ignores."""
+    if _HOOK_KEYS.search(document.source.text, document.start, document.end):
+        from budgetlint.runtimes.claude_code import guards  # it loads the settings' schema
+
+        hooks = guards.HOOKS | {"type": ["object", "null", "boolean"]}
+        schema = {"type": "object", "x-access": True, "properties": {"hooks": hooks}}
+        yield from guards.fatal_faults(document, YAML, guards.fatal_keys(schema, Effect(SKIPPED)))
 
 
 def _opening(document: Document) -> tuple[int, int]:

@@ -15,6 +15,7 @@ from budgetlint.core.syntax.json_syntax import JSON
 from budgetlint.core.syntax.source import BOM, Source, Span
 from budgetlint.core.syntax.tree import MISMATCH, Scalar, dotted, plain_data
 from budgetlint.core.wording import quote
+from budgetlint.runtimes.claude_code.guards import OTHER_KEYS, fatal_faults, fatal_keys
 from budgetlint.runtimes.claude_code.settings import values
 from budgetlint.runtimes.claude_code.settings.near_misses import key_findings
 from budgetlint.runtimes.claude_code.tools import SETTING, keys_for
@@ -23,7 +24,7 @@ SCHEMA = load_schema("claude_settings")
 MANAGED = "managed"
 """The scope of an administrator's files."""
 
-_OTHER_KEYS = Field(SCHEMA.schema["x-other-keys"], SCHEMA.effects)
+_OTHER_KEYS = fatal_keys(OTHER_KEYS, SCHEMA.effects["mistyped"])
 _KEY_IGNORED = Effect("Claude Code ignores this key")
 _NO_START = Effect("Claude Code does not start", stops=True)
 
@@ -73,8 +74,7 @@ class SettingsFile(ConfigFile):
         found = [each for each in key_findings(document) if each.span not in own]
         found += (each for findings in own.values() for each in findings)
         if self.is_readable:
-            others = Document(document.source, JSON, _OTHER_KEYS, root=document.root)
-            found += (each._replace(old_amount=0) for each in others.findings if drops_file(each))
+            found += fatal_faults(document, JSON, _OTHER_KEYS)
         return sorted(found, key=lambda finding: finding.span.start)
 
     @cached_property
