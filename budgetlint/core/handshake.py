@@ -224,3 +224,19 @@ def start_problem(
     return rule.at(span, problem, remedy, identity=identity)._replace(
         subject=subject, amount=amount
     )
+
+
+class PromptTool(NamedTuple):
+    """A tool that loads the agent's instructions on demand."""
+
+    definition: dict[str, Any]
+    prompt: str
+
+
+class ServedAgent(NamedTuple):
+    """What an agent adds to an MCP server behind `budget serve`."""
+
+    instructions: str | None = None
+    prompt_tool: PromptTool | None = None
+    tool_meta: Callable[[str], dict[str, Any]] = lambda tool: {}
+    """Entries for a tool's `_meta`."""

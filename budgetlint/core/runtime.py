@@ -12,8 +12,7 @@ from budgetlint.core.workspace import Workspace
 if TYPE_CHECKING:
     from budgetlint.core.budget import Budget
     from budgetlint.core.contract import Contract
-    from budgetlint.core.handshake import Handshake
-    from budgetlint.core.serving import ServedAgent
+    from budgetlint.core.handshake import Handshake, ServedAgent
 
 Ability = Literal["contract", "handshake", "serving", "transcripts"]
 """The name of one of `Runtime`'s optional functions."""

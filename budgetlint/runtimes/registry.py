@@ -53,8 +53,6 @@ def ability_of(runtime: str, ability: Ability) -> Any:
     if runtime not in (able := runtimes_with(ability)):
         title = runtimes()[runtime].title
         raise UsageError(f"there is no {ability} for {title}. Give --runtime {listing(able)}")
-    if ability == "serving":
-        return part_of(runtime, ability)
     return getattr(runtimes()[runtime], ability)
 
 

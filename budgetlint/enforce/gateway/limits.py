@@ -8,11 +8,11 @@ from typing import Any
 
 from budgetlint.core.budget import Budget, OutputLimits
 from budgetlint.core.cutter.notices import Fetch
+from budgetlint.core.handshake import ServedAgent
 from budgetlint.core.output.cache_store import project_stores
 from budgetlint.core.output.options import NO_OUTPUT_OPTIONS, OutputOptions
 from budgetlint.core.output.output import Output
 from budgetlint.core.output.store import SavedOutput, Store
-from budgetlint.core.serving import ServedAgent
 from budgetlint.enforce.shapers import Mode, cutter_for, limits_for
 from budgetlint.runtimes.registry import ability_of, runtimes_with
 
@@ -123,7 +123,7 @@ def gateway_limits(
 
     agent = ServedAgent()
     if budget.runtime in runtimes_with("serving"):
-        agent = ability_of(budget.runtime, "serving").served_agent(budget)
+        agent = ability_of(budget.runtime, "serving")(budget)
     stores = [*project_stores(folder), *budget.stores()]
     return GatewayLimits(output_limits, stores, warn, mode, agent, options.keep_lines)
 

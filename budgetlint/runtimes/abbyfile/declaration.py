@@ -90,7 +90,7 @@ RUNTIME = Runtime(
     commands=["contract", "init", "memory", "subagent"],
     handshake=Lazy("abbyfile.instructions:handshake_of"),
     contract=Lazy("abbyfile.budget:contract_of"),
-    serving=Lazy("abbyfile.serving:served_agent"),
+    serving=Lazy("abbyfile.instructions:served_agent"),
     savings=Savings(output=Lazy("abbyfile.suggestion:suggest")),
     source_budget=_source_budget,
     markers=["Abbyfile"],

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from budgetlint.core.errors import UsageError
-from budgetlint.core.handshake import Handshake, LoadedText, OwnReport
+from budgetlint.core.handshake import Handshake, LoadedText, OwnReport, PromptTool, ServedAgent
 from budgetlint.core.output.tokens import CLAUDE
 from budgetlint.core.wording import count, quote
 from budgetlint.runtimes.abbyfile.budget import AbbyfileBudget, result_size_hint
@@ -128,3 +128,15 @@ def _as_json(sent: ServerInstructions, hints: _Hints) -> dict[str, object]:
         "hints": hints,
         "estimated_tokens": {"eager": sent.eager_tokens, "lazy": sent.lazy_tokens},
     }
+
+
+def served_agent(budget: AbbyfileBudget) -> ServedAgent:
+    def tool_meta(tool: str) -> dict[str, int]:
+        hint = result_size_hint(budget, tool)
+        return {HINT_KEY: hint} if hint else {}
+
+    sent = instructions_of(budget)
+    if sent is None:
+        return ServedAgent(tool_meta=tool_meta)
+    prompt_tool = None if sent.eager else PromptTool(GET_INSTRUCTIONS, sent.prompt)
+    return ServedAgent(sent.instructions, prompt_tool, tool_meta)

@@ -34,17 +34,17 @@ from budgetlint.runtimes.codex.config_file import (
     SERVERS,
     CodexFile,
 )
+from budgetlint.runtimes.codex.cuts import Limit
 from budgetlint.runtimes.codex.instructions import Instructions, load_instructions
 from budgetlint.runtimes.codex.models import Model, clamped, find_model, limits_under
-from budgetlint.runtimes.codex.output.cuts import Limit
-from budgetlint.runtimes.codex.output.shapers import (
+from budgetlint.runtimes.codex.session import Session
+from budgetlint.runtimes.codex.shaper import (
     CALL_LIMIT,
     CodexShaper,
     McpShaper,
     ScriptShaper,
     ShellShaper,
 )
-from budgetlint.runtimes.codex.session import Session
 from budgetlint.runtimes.codex.tools import SCRIPT, SHELL, SHELL_NAMES, as_offered, is_mcp, is_named
 
 CodexBudget = Budget[Session]

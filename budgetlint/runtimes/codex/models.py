@@ -14,7 +14,7 @@ from budgetlint.runtimes.codex.config_file import (
     THREADS,
     WINDOW,
 )
-from budgetlint.runtimes.codex.output.cuts import Limit
+from budgetlint.runtimes.codex.cuts import Limit
 
 
 class Model(NamedTuple):

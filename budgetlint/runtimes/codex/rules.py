@@ -25,8 +25,8 @@ from budgetlint.runtimes.codex.config_file import (
 )
 from budgetlint.runtimes.codex.instructions import Instructions, is_file_name
 from budgetlint.runtimes.codex.models import MOST_SKILL_TOKENS, UNKNOWN, Model, limits_under
-from budgetlint.runtimes.codex.output.shapers import CALL_LIMIT
 from budgetlint.runtimes.codex.places import INSTRUCTIONS
+from budgetlint.runtimes.codex.shaper import CALL_LIMIT
 
 _DROPS_ROLE = Effect("Codex drops the role with a warning")
 _AT_ZERO = {

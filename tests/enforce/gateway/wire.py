@@ -3,8 +3,8 @@
 import json
 
 from budgetlint.core.budget import OutputLimits
+from budgetlint.core.handshake import PromptTool, ServedAgent
 from budgetlint.core.output.cache_store import CacheStore
-from budgetlint.core.serving import PromptTool, ServedAgent
 from budgetlint.enforce.gateway.limits import GatewayLimits
 from budgetlint.enforce.gateway.relay import Relay
 from budgetlint.runtimes.abbyfile.instructions import GET_INSTRUCTIONS, HINT_KEY

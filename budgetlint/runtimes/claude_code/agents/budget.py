@@ -1,5 +1,6 @@
 """The budget of one sub-agent: its frontmatter, on top of the settings of its session."""
 
+import sys
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from budgetlint.core.config.layers import Layer, Setting, stack
 from budgetlint.core.config.schema import Field
 from budgetlint.core.config.spelling import did_you_mean
 from budgetlint.core.config.values import parse_argument
+from budgetlint.core.contract import Contract, read_contract
 from budgetlint.core.errors import BudgetError, UsageError
 from budgetlint.core.findings import Finding
 from budgetlint.core.output.tokens import CLAUDE
@@ -105,6 +107,20 @@ def open_subagent(selection: Selection, workspace: Workspace) -> SubagentBudget:
             "adds one; `budget init` makes it an Abbyfile agent"
         )
     return budget
+
+
+def contract_of(budget: Budget) -> Contract:
+    """Return the contract as the hook applies it: only what is written counts."""
+    agent = budget.state
+    if not isinstance(agent, Subagent):
+        raise UsageError("a session has no return contract. Name a sub-agent with -a")
+    lines = budget.settings()["context_budget.summary_lines"].value
+    fields = tuple(name for name, _ in agent.definition.return_fields)
+    if lines or fields:
+        return Contract(lines or sys.maxsize, fields)
+    if in_prompt := read_contract(agent.source.text):
+        return in_prompt
+    raise UsageError(f"{quote(agent.name)} has no `return_contract` or `summary_lines`. Add one")
 
 
 def _load(selection: Selection, workspace: Workspace) -> Loaded:

@@ -2,8 +2,8 @@
 
 from budgetlint.core.output.output import Output
 from budgetlint.runtimes.codex.budget import SPEC, CodexBudget, shaper_of
-from budgetlint.runtimes.codex.output.cuts import Limit, Text, cut_parts
-from budgetlint.runtimes.codex.output.shapers import (
+from budgetlint.runtimes.codex.cuts import Limit, Text, cut_parts
+from budgetlint.runtimes.codex.shaper import (
     CALL_LIMIT,
     SCRIPT_HEADER,
     CodexShaper,

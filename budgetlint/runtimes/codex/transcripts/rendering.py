@@ -4,7 +4,7 @@ import re
 import shlex
 
 from budgetlint.core.transcripts import ToolResult, Unwrapped, decoded, first_text
-from budgetlint.runtimes.codex.output.cuts import Limit, Text, cut, cut_parts
+from budgetlint.runtimes.codex.cuts import Limit, Text, cut, cut_parts
 from budgetlint.runtimes.codex.tools import SCRIPT, SHELL_NAMES
 from budgetlint.runtimes.codex.transcripts.records import Metadata, texts_of
 

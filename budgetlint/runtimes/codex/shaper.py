@@ -12,7 +12,7 @@ from budgetlint.core.output.output import Output
 from budgetlint.core.output.shaping import Part, Shaped, Shaper
 from budgetlint.core.output.tokens import estimate_tokens
 from budgetlint.core.wording import count
-from budgetlint.runtimes.codex.output.cuts import Limit, Repaired, Text, cut, cut_ends, cut_parts
+from budgetlint.runtimes.codex.cuts import Limit, Repaired, Text, cut, cut_ends, cut_parts
 
 CALL_LIMIT = Limit(10_000)
 """What a command or a script returns, unless the model asks for more in its call."""

@@ -1,1 +1,0 @@
-"""What Codex does to a tool's output before the model gets it."""
