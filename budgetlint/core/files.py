@@ -50,10 +50,9 @@ def make_private_folder(folder: Path) -> None:
 
 
 def write_private(path: Path, chunks: Iterable[bytes]) -> None:
-    """Save a tool's output where a runtime would, for the user's eyes alone."""
+    """Write a file that only the user can read, and make its folders."""
     make_private_folder(path.parent)
-    with replacing(path, PRIVATE) as stream:
-        stream.writelines(chunks)
+    write_in_store(path, chunks)
 
 
 def write_in_store(path: Path, chunks: Iterable[bytes]) -> None:

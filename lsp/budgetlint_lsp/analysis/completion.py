@@ -52,7 +52,7 @@ def suggestions(
 def _all_suggestions(source: Source, workspace: Workspace, offset: int) -> list[Suggestion]:
     start, end = source.line_start(offset), source.line_end(offset)
     if start == source.line_starts[0] and (templates := _templates(source, workspace)):
-        dashes = "---" * source.text.startswith("-", start)
+        dashes = "---" if source.text.startswith("-", start) else ""
         return [
             Suggestion(label, "snippet", Edit(start, end, snippet), dashes or label)
             for label, snippet in templates.items()
@@ -186,7 +186,9 @@ class _Completer:
             is_number = label[:1].isdigit() and not field.choices
             if is_number and not self.is_blank:
                 continue  # Enter would turn a typed 200 into 2000.
-            note = describe_choice(field, value) + " The default." * (value == field.default)
+            note = describe_choice(field, value) + (
+                " The default." if value == field.default else ""
+            )
             role: Role = "number" if is_number else "value"
             matches = literal if self.quote else label
             yield self._suggestion(label, role, snippets.escaped(literal), matches, note.strip())
