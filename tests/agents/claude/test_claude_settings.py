@@ -170,3 +170,10 @@ def test_the_same_values_win(claude, monkeypatch, record, seed):
     claude.enter(monkeypatch, cwd, env | {"BUDGETLINT_SYSTEM_ROOT": "@ROOT@"})
     assert answers.session() == case["session"], json.dumps(case)
     record("claude-settings", {"id": str(seed), **case})
+
+
+def test_a_file_in_utf16_is_read(claude, monkeypatch):
+    text = json.dumps({"env": {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": "3003"}})
+    claude.write({FILES[1]: text.encode("utf-16")})
+    claude.enter(monkeypatch)
+    assert claude.converse().first_request["max_tokens"] == answers.session()["reply"] == 3003

@@ -1,5 +1,6 @@
 """The budget of a Claude Code session: the shell, then user, project, local and managed files."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -78,9 +79,10 @@ def _load(selection: Selection, workspace: Workspace, *, for_lint: bool = False)
     places += [each._replace(ignored_because=not_here) for each in editable if each not in places]
     if for_lint:
         places = [place for place in places if _opens(place.path, workspace)]
-    files = read_places(places, selection.source, workspace, SettingsFile)
+    read = SettingsFile if for_lint else _in_either_encoding
+    files = read_places(places, selection.source, workspace, read)
     if not (for_lint or workspace.repository_only):
-        files += read_places(_managed_places(workspace), None, workspace, SettingsFile)
+        files += read_places(_managed_places(workspace), None, workspace, read)
     for file in files:
         if file.voiding_fault and not file.ignored_because:
             file.ignored_because = f"it has a bad value on line {file.voiding_fault.span.line}"
@@ -93,6 +95,13 @@ def _load(selection: Selection, workspace: Workspace, *, for_lint: bool = False)
     by_scope = {place.scope: [place.path] for place in editable}
     by_scope.setdefault("project", by_scope.get("user", []))  # in the home folder they are one
     return Loaded(folder, files, layers, Session(project), editable=by_scope)
+
+
+def _in_either_encoding(source: Source, scope: str) -> SettingsFile:
+    """Claude Code also reads UTF-16, as PowerShell writes it. Lint and edits need UTF-8."""
+    if source.is_binary and source.data.startswith(codecs.BOM_UTF16_LE):
+        source = Source(source.path, source.data.decode("utf-16", "replace"))
+    return SettingsFile(source, scope)
 
 
 def _places(project: Path, workspace: Workspace) -> list[Place]:

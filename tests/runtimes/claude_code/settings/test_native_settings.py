@@ -66,7 +66,7 @@ def test_a_fault_whose_intent_is_clear_is_fixed(settings, rule, fixed):
         ({"autoCompactEnabled": "no"}, "invalid-type", "ignores the whole file"),
         ({"permissions": {"deny": "Bash"}}, "invalid-type", "ignores the whole file"),
         ({"promptCacheTtl": "2h"}, "invalid-value", "ignores this key"),
-        (env(**{MCP: "50.000"}), "invalid-value", "uses 50. For example"),
+        (env(**{MCP: "50.000"}), "ambiguous-number", "read as 50, not as 50000"),
         (env(**{MCP: None}), "invalid-type", "uses its default"),
         (env(MAX_THINKING_TOKENS="lots"), "invalid-value", "uses 0"),
         ({"bashOutputMaxChars": 9000}, "failure-loses-end", "after byte 9,000"),
@@ -157,6 +157,14 @@ def test_what_works_or_is_not_ours_is_silent(settings):
 def test_a_broken_file_gets_one_finding(data, rule):
     write(".", {FILE: data})
     assert [finding.rule for finding in budgetlint.lint_paths(".")] == [rule]
+
+
+def test_a_file_in_utf16_has_its_values_but_is_not_edited():
+    data = '{"bashOutputMaxChars": 9000}'.encode("utf-16")
+    write(".", {FILE: data})
+    assert run("budget", "config", "get", "bashOutputMaxChars").stdout.startswith("9000")
+    assert "UTF-8" in run("budget", "config", "set", "bashOutputMaxChars", "8000").stderr
+    assert Path(FILE).read_bytes() == data
 
 
 @pytest.mark.parametrize(
