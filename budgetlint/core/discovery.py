@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from budgetlint.core.file_type import FileType
@@ -21,9 +22,10 @@ class Discovery:
         # Each list holds every row that such a file may be, in the order of the rows.
         for last in {pattern.rpartition("/")[2] for pattern in patterns}:
             table = self._by_suffix if last.startswith("*") else self._by_name
-            table[last.removeprefix("*")] = [row for row in rows if _may_name(row, last)]
+            table[last] = [row for row in rows if _may_name(row, last)]
         self._folders = {folder for row in rows for folder in row.below}
         self._listing = [(row, row.is_listed) for row in rows if row.is_listed]
+        self._in_folder = lru_cache(maxsize=4096)(self._find_in_folder)
 
     def may_be_ours(self, path: str, workspace: Workspace) -> bool:
         """Whether the file is worth reading."""
@@ -70,15 +72,16 @@ class Discovery:
                     yield source
 
     def _by_path(self, path: str) -> Sequence[FileType]:
-        name = path.rpartition(os.sep)[2]
-        if rows := self._by_name.get(name):
-            rows = [row for row in rows if _has_ending(row, path)]
+        folder, _, name = path.rpartition(os.sep)
+        return self._in_folder(folder, name if name in self._by_name else _suffix(name))
+
+    def _find_in_folder(self, folder: str, name_or_suffix: str) -> Sequence[FileType]:
+        folder = folder.replace(os.sep, "/") + "/"
+        if rows := self._by_name.get(name_or_suffix):
+            rows = [row for row in rows if _has_ending(row, folder + name_or_suffix)]
         else:
-            rows = self._by_suffix.get(_suffix(name), [])
-        if not rows:
-            return rows
-        folders = path.replace(os.sep, "/")
-        inside = {folder for folder in self._folders if f"/{folder}/" in folders}
+            rows = self._by_suffix.get(name_or_suffix, [])
+        inside = {each for each in self._folders if f"/{each}/" in folder}
         return [row for row in rows if not row.below or not inside.isdisjoint(row.below)]
 
     def _listed_as(self, path: str, workspace: Workspace) -> FileType | None:
@@ -89,17 +92,17 @@ class Discovery:
 
 
 def _suffix(name: str) -> str:
-    return name[name.rfind(".") :].lower()
+    """Return a name's suffix as a pattern, such as `*.md`."""
+    return "*" + name[name.rfind(".") :].lower()
 
 
 def _may_name(row: FileType, name: str) -> bool:
     """Whether a row's patterns allow this file name, or this pattern such as `*.md`."""
     last_parts = [pattern.rpartition("/")[2] for pattern in row.patterns]
-    return name in last_parts or f"*{_suffix(name)}" in last_parts
+    return name in last_parts or _suffix(name) in last_parts
 
 
 def _has_ending(row: FileType, path: str) -> bool:
-    path = path.replace(os.sep, "/")
     return any(each.startswith("*") or path.endswith(f"/{each}") for each in row.patterns)
 
 
