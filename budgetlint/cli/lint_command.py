@@ -85,7 +85,7 @@ def build_parser() -> Parser:
     add("--statistics", action="store_true", help="count the findings of each rule")
     add("--strict", action="store_true", help="fail on warnings too")
     add("--verbose", action="store_true", help="show info findings in text output")
-    add("--quiet", action="store_true", help="do not list named files that are not checked")
+    add("--quiet", action="store_true", help="do not mention files that are not checked")
     for flag, meaning in (
         ("--select", "report only these"),
         ("--ignore", "do not report these rules"),
@@ -183,6 +183,8 @@ def _notices(report: Report, args: argparse.Namespace) -> Iterator[tuple[str, st
         yield "error", failure
     for notice in () if args.quiet else report.passed_over:
         yield "warning", notice
+    for note in () if args.quiet else report.notes:
+        yield "note", note
     for entry in report.stale_entries[:_MOST_STALE_NAMED]:
         yield "warning", f"stale baseline entry: {entry} is no longer found"
     if report.stale_entries:
@@ -193,7 +195,8 @@ def _notices(report: Report, args: argparse.Namespace) -> Iterator[tuple[str, st
             f"the baseline is from an older release, so it also hides {count(newer, 'finding')} "
             "that the release did not report. `--prune-baseline` upgrades it and records them",
         )
-    if not (report.checked or report.failures or report.passed_over) and sys.stderr.isatty():
+    has_news = report.checked or report.failures or report.passed_over or report.notes
+    if not has_news and sys.stderr.isatty():
         yield (
             "note",
             "`budget init` creates an Abbyfile agent, or converts a Claude Code sub-agent to one",

@@ -79,6 +79,8 @@ class FileType(NamedTuple):
     """Whether a manifest lists this path. Such a file skips the three steps."""
     gives_way: Callable[[Source, Workspace], bool] | None = None
     """Whether a later row that recognises the file too has the better claim to it."""
+    usual_folder: str | None = None
+    """The name of the folder in which a catalogue keeps such files, for others to copy."""
 
     documents: "Callable[[Source], list[Document]]" = lambda source: []
     """The file's blocks as their author meant them, also those that do not parse."""

@@ -17,7 +17,7 @@ from budgetlint.lint.runner import check_paths
 
 _OPTIONS, _BASELINE = OPTION_FILES[0], "budgetlint-baseline.json"
 _COMMENTS = {
-    STARTUP_CEILING: "What a session may load from this repository before its first word.",
+    STARTUP_CEILING: "What a session of any runtime may load from this repository at its start.",
     SUBAGENT_CEILING: "The same for each sub-agent.",
 }
 _NEXT_STEPS = """

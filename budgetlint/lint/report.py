@@ -26,6 +26,8 @@ class Report:
         """Paths that could not be read or written, each with the cause."""
         self.passed_over: list[str] = []
         """Files that were named but not checked, each with the cause."""
+        self.notes: list[str] = []
+        """What else went unchecked."""
         self.fixes = 0
         self.diffs: list[str] = []
         self.masked_diffs: list[str] = []

@@ -19,6 +19,7 @@ from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.lint.file_checker import CleanFiles, FileChecker, FoundBy, Request
 from budgetlint.lint.report import Report
 from budgetlint.lint.startup import marker_in
+from budgetlint.lint.unchecked import notes_on_unchecked
 
 _FILES_PER_TASK = 100
 _SECONDS_WORTH_WORKERS = 0.8
@@ -62,6 +63,7 @@ def check_paths(
     ]
     _check_files(files, checker, parallel=parallel and not workspace)
     report = _finish(checker, roots)
+    report.notes += () if request.kind else notes_on_unchecked(checker)
     if inputs:
         for part in (shared, checker.walked):
             # The stamps of the walked folders already show which entries are missing in them.

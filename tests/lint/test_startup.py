@@ -150,3 +150,18 @@ def test_a_nested_agents_file_brings_no_new_runtime_under_the_policy(lint):
     files = {"budgetlint.toml": "[policy]\nmax-startup-tokens = 99", "kit/AGENTS.md": LINES * 99}
     assert lint(files) == [("kit/AGENTS.md", 1, "over-policy")]
     assert lint({"CLAUDE.md": "Short."}) == []
+
+
+def test_a_catalogue_that_no_runtime_loads_is_pointed_out(project):
+    agent = "---\nname: a\ndescription: d\nallowed-tools: Read\n---\n"
+    write(project, {"CLAUDE.md": LINES, "kit/agents/a.md": agent, "kit/agents/README.md": LINES})
+    write(project, skills(".cursor/skills", 3, 9))
+    assert run("budgetlint").stderr == ""
+    write(project, {"kit/agents/more/b.md": agent} | skills("skills", 3, 9))
+    notes = run("budgetlint").stderr.splitlines()
+    assert [note.split()[1] for note in notes] == ["3", "2"]
+    commands = [note.split("`")[-2].split() for note in notes]
+    assert "Checked 3 files" in run(*commands[0]).stdout
+    assert "2 errors" in run(*commands[1]).stdout
+    write(project, {"budgetlint.toml": 'exclude = ["*.md"]'})
+    assert run("budgetlint").stderr == ""

@@ -75,7 +75,8 @@ def installed_plugins(project: str, files: WorkspaceFiles) -> Iterator[tuple[str
 
 
 def _manifest(root: str, files: WorkspaceFiles) -> dict[str, object]:
-    return files.json_object(os.path.join(root, MANIFEST_FOLDER, "plugin.json"))
+    path = os.path.join(root, MANIFEST_FOLDER, "plugin.json")
+    return files.workspace.remember((_manifest, path), lambda: files.json_object(path))
 
 
 def _objects(value: object) -> list[dict[str, object]]:

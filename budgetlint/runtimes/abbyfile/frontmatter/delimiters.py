@@ -22,7 +22,7 @@ _MARKS_OF_AN_AGENT = ("abbyfile", "context_budget", "return_contract", "memory_l
 TOP_LEVEL_KEY = re.compile(r"""^["']?([\w -]{1,40})["']?[ \t]*:""", re.M)
 _STARTS_LIKE_YAML = re.compile(r"(?:\s|#.*)*+(?:[a-z][\w-]*:|\{|\Z)")
 _OPENS_WITH_DASHES = re.compile(r"\ufeff?\s*+---")
-_DASHES_END_A_LINE = re.compile(f"---[{GO_SPACE.replace(chr(10), '')}]*+(?:\\n|\\Z)")
+_DASHES_END_A_LINE = re.compile(rf"---(?:(?!\n)[{GO_SPACE}])*+(?:\n|\Z)")
 _FENCE = re.compile(r"^ {0,3}(?P<fence>```++|~~~++).*(?:\n(?! {0,3}(?P=fence)).*)*+(?:\n.*)?", re.M)
 """A fenced block of code, to the end of the text if it is never closed."""
 _BLOCK_SCALAR_HEADER = re.compile(r"[:-] +[|>][-+0-9]{0,2}\s*(?:#.*)?$")

@@ -73,6 +73,7 @@ SUBAGENT = FileType(
     patterns=("*.md",),
     starts_with=OPENING_DASHES,
     confirm=_is_subagent,
+    usual_folder="agents",
     documents=Lazy("claude_code.agents.definition:subagent_documents"),
     check=Lazy("claude_code.agents.checks:check_subagent"),
     budget=Lazy("claude_code.agents.budget:SPEC.of_file"),

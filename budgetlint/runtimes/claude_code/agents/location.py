@@ -12,13 +12,15 @@ from budgetlint.runtimes.claude_code.plugins import (
 )
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 
+_IN_CLAUDE_FOLDER = f"{os.sep}.claude{os.sep}"
+
 
 def claude_folder_of(path: Path, subfolder: str, workspace: Workspace) -> Path | None:
     """The `.claude` folder, or CLAUDE_CONFIG_DIR, in whose `subfolder` the file is at any depth."""
-    above, is_inside, _ = str(path).rpartition(os.path.join(os.sep, ".claude", subfolder, ""))
+    above, is_inside, _ = str(path).rpartition(_IN_CLAUDE_FOLDER + subfolder + os.sep)
     if is_inside:
         return Path(above or os.sep, ".claude")
-    moved = workspace.environ.get("CLAUDE_CONFIG_DIR")
+    moved = workspace.remember(claude_folder_of, lambda: workspace.environ.get("CLAUDE_CONFIG_DIR"))
     return Path(moved) if moved and path.is_relative_to(Path(moved, subfolder)) else None
 
 
@@ -47,7 +49,7 @@ def _with_claude_folder(workspace: Workspace, folder: Path) -> Path | None:
 
 def project_of(path: Path, workspace: Workspace) -> Path:
     """Return the project whose sessions use this sub-agent, skill or memory."""
-    above, is_inside, _ = str(path).rpartition(os.path.join(os.sep, ".claude", ""))
+    above, is_inside, _ = str(path).rpartition(_IN_CLAUDE_FOLDER)
     if is_inside:
         return Path(above or os.sep)
     root, home = workspace.above(path, _repository_root, (".git",)), workspace.home

@@ -112,6 +112,7 @@ SKILL = FileType(
     "claude-skill",
     patterns=(SKILL_FILE,),
     confirm=_is_skill,
+    usual_folder="skills",
     documents=Lazy("claude_code.startup.skill_checks:skill_documents"),
     check=_check_skill,
     cross_file_rules=frozenset({rules.TEXT_CUT.name}),
