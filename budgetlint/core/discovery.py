@@ -109,7 +109,7 @@ def _has_ending(row: FileType, path: str) -> bool:
 def _has_clue(file_type: FileType, data: bytes) -> bool:
     if file_type.starts_with and not file_type.starts_with.match(data):
         return False
-    return not file_type.clues or any(map(data.__contains__, file_type.clues))
+    return not file_type.contains_any or any(map(data.__contains__, file_type.contains_any))
 
 
 def _is_confirmed(file_type: FileType, source: Source, workspace: Workspace, named: bool) -> bool:

@@ -71,7 +71,7 @@ class FileType(NamedTuple):
     below: tuple[str, ...] = ()
     """If any, the file must be at some depth in a folder whose path ends in one of these."""
     starts_with: re.Pattern[bytes] | None = None
-    clues: tuple[bytes, ...] = ()
+    contains_any: tuple[bytes, ...] = ()
     """If any, the file must contain one of these."""
     confirm: Callable[[Source, Workspace, bool], bool] | None = None
     """The last test. Its third argument is true for a file that was named, not found by a walk."""

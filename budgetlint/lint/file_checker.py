@@ -110,7 +110,7 @@ class FileChecker:
         """Check a pipe's text. Its name may say nothing of its kind, and no fix can be saved."""
         as_input = Source(absolute(UNNAMED_INPUT), source.text)
         if not source.path.is_relative_to(as_input.path.parent):
-            self.linter.stand_ins[source.path] = as_input.path
+            self.linter.options_path_for_pipe[source.path] = as_input.path
         kind = self.linter.kind_of(source) or self.linter.kind_of(as_input)
         if kind is None:
             self._pass_over(source.path)

@@ -67,7 +67,7 @@ class Linter:
         self.expects_start_findings = True
         """False while a run checks a file that it knows to show no finding about a start."""
         self.overrides = overrides
-        self.stand_ins: dict[Path, Path] = {}
+        self.options_path_for_pipe: dict[Path, Path] = {}
         """For a text that lies in no project, such as a pipe: the file whose options it gets."""
         self._select = frozenset(select)
         self._ignore = frozenset(ignore)
@@ -221,7 +221,10 @@ class Linter:
 
     def _options(self, path: Path | str) -> Options:
         return options_for(
-            self.stand_ins.get(Path(path), path) if self.stand_ins else path, self.workspace
+            self.options_path_for_pipe.get(Path(path), path)
+            if self.options_path_for_pipe
+            else path,
+            self.workspace,
         )
 
     def _is_selected(self, rule: str, path: Path) -> bool:

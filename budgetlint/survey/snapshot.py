@@ -80,7 +80,7 @@ class Snapshot(Workspace):
         if name is None or name not in self._folders:
             return []
         is_repository = os.path.exists(os.path.join(self._prefix, name, ".git"))
-        return sorted([*self._folders[name], *[".git"] * is_repository])
+        return sorted([*self._folders[name], *([".git"] if is_repository else [])])
 
     def files_under(self, folder: Path, suffix: str = "") -> list[Path]:
         found, seen, pending = [], set(), [folder]

@@ -25,7 +25,7 @@ def found(project, file_type):
         ({"patterns": ("x/a.md", "plain")}, ["plain", "x/a.md"]),
         ({"patterns": ("*.md",), "below": ("x",)}, ["x/a.md", "x/y/b.md"]),
         ({"patterns": ("*.md",), "starts_with": OPENING_DASHES}, ["a.md"]),
-        ({"patterns": ("*.md",), "clues": (b"one", b"two")}, ["a.md", "ba.md"]),
+        ({"patterns": ("*.md",), "contains_any": (b"one", b"two")}, ["a.md", "ba.md"]),
         ({"patterns": (), "is_listed": lambda path, _: path.endswith("plain")}, ["plain"]),
     ],
 )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import stat
 import sys
 
 from budgetlint.core.inputs import Inputs, file_kind, real_path, variable
@@ -12,8 +11,9 @@ TYPE_CHECKING = False  # importing `typing` would cost as much as all the rest
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
+    from budgetlint.core.workspace import Workspace
+
 SCOPES = ("user", "project", "local")
-DEFAULT_SCOPE = "project"
 
 
 def user_folder(environ: Mapping[str, str] = os.environ, home: str = "") -> str:
@@ -46,9 +46,7 @@ def project_folder(
     return next(with_settings, None) or _repository(working_folder, inputs) or working_folder
 
 
-def settings_files(
-    project: str, user: str | None, inputs: Inputs | None = None
-) -> list[tuple[str, str]]:
+def settings_files(project: str, user: str | None, workspace: Workspace) -> list[tuple[str, str]]:
     """Scopes and paths, the weakest first. The last path of a scope is the one to edit.
 
     Without the `user` folder, they are the repository's own files.
@@ -59,8 +57,8 @@ def settings_files(
         files.append(("project", shared))
     files.append(("local", os.path.join(project, ".claude", "settings.local.json")))
     # In a subfolder or a worktree, Claude Code also reads the main checkout's local file.
-    repository = _repository(project, inputs or Inputs())
-    root = main_checkout(repository, inputs) if repository and user else repository
+    repository = _repository(project, workspace.inputs)
+    root = main_checkout(repository, workspace) if repository and user else repository
     if root and root != os.path.abspath(project) and os.name != "nt":
         files.append(("local", os.path.join(root, ".claude", "settings.local.json")))
     return files
@@ -70,19 +68,12 @@ def _repository(folder: str, inputs: Inputs) -> str | None:
     return next((up for up in _up_to_root(folder, inputs) if _is_repository(up, inputs)), None)
 
 
-def main_checkout(repository: str, inputs: Inputs | None = None) -> str:
-    """The main checkout of a repository. A worktree's `.git` file points to it."""
-    git, inputs = os.path.join(repository, ".git"), inputs or Inputs()
-    if inputs.ask(file_kind, git) != stat.S_IFREG:
-        return repository
-    try:
-        inputs.watch(git)
-        with open(git, "rb") as pointer:
-            target = os.fsdecode(pointer.readline()).removeprefix("gitdir: ")
-    except OSError:
-        return repository
-    main, is_worktree, _ = target.rpartition("/.git/worktrees/")
-    return os.path.normpath(os.path.join(repository, main)) if is_worktree else repository
+def main_checkout(repository: str, workspace: Workspace) -> str:
+    """Return the main checkout of a repository. A worktree's `.git` file points to it."""
+    from pathlib import Path
+
+    git = workspace.git_folder(Path(repository))
+    return str(git.parents[2]) if git.parts[-3:-1] == (".git", "worktrees") else repository
 
 
 def _is_repository(folder: str, inputs: Inputs) -> bool:

@@ -8,7 +8,7 @@ from budgetlint.core.savings import Savings
 IN_PYTHON = FileType(
     "omnicore",
     patterns=("*.py",),
-    clues=(b"agent_config", b"AGENT_CONFIG"),
+    contains_any=(b"agent_config", b"AGENT_CONFIG"),
     confirm=Lazy("omnicore.documents:holds_config"),
     documents=Lazy("omnicore.documents:agent_configs"),
     check=Lazy("omnicore.rules:check_file"),
@@ -19,7 +19,7 @@ IN_PYTHON = FileType(
 # A data file may be the config itself, without its name.
 IN_DATA = IN_PYTHON._replace(
     patterns=("*.yaml", "*.yml", "*.json"),
-    clues=(*IN_PYTHON.clues, b"tool_of", b"context_manag", b"memory_config"),
+    contains_any=(*IN_PYTHON.contains_any, b"tool_of", b"context_manag", b"memory_config"),
 )
 FILE_TYPES = (IN_PYTHON, IN_DATA)
 

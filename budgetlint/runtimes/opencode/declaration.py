@@ -34,7 +34,7 @@ AGENT = FileType(
 PLUGIN = FileType(
     "opencode-plugin",
     patterns=(f".opencode/plugins/{places.PLUGIN_NAME}",),
-    clues=(b"budget hook install",),
+    contains_any=(b"budget hook install",),
     check=Lazy("opencode.checks:check_plugin"),
     comments=False,
 )

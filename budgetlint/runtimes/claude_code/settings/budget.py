@@ -106,7 +106,7 @@ def _in_either_encoding(source: Source, scope: str) -> SettingsFile:
 
 def _places(project: Path, workspace: Workspace) -> list[Place]:
     user = user_folder(workspace.environ, str(workspace.home)) if workspace.home else None
-    paths = settings_files(str(project), user, workspace.inputs)
+    paths = settings_files(str(project), user, workspace)
     return [Place(scope, absolute(path)) for scope, path in paths]
 
 

@@ -76,7 +76,7 @@ def session_memory_folder(project: str, chosen: str | None, files: WorkspaceFile
     name = re.sub(
         "[^A-Za-z0-9]",
         "-",
-        main_checkout(files.project_folders(project)[-1], files.workspace.inputs),
+        main_checkout(files.project_folders(project)[-1], files.workspace),
     )
     return files.user_folder and os.path.join(files.user_folder, "projects", name, "memory")
 
