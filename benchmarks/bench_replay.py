@@ -36,6 +36,7 @@ SHARES = {
         "tool_inputs": 10.7,
         "thinking": 0.4,
         "messages": 1.1,
+        "other": 8.8,
     },
     "entire": {
         "start": 39.6,
@@ -43,6 +44,7 @@ SHARES = {
         "tool_inputs": 9.8,
         "thinking": 3.2,
         "messages": 2.3,
+        "other": 7.8,
     },
     "git-sync": {"start": 15.2, "tool_results": 34.1, "tool_inputs": 19.4, "thinking": 19.1},
 }

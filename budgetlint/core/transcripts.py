@@ -151,6 +151,8 @@ class Transcript(ABC):
         self.skipped = Skipped()
         self.folder = ""
         """Where the session ran."""
+        self.lacks_beginning = False
+        """Its first request holds a conversation that is recorded elsewhere, or nowhere."""
         self.estimator = FOUR_BYTES
         """For the latest model."""
         self.loaded: dict[StartPart, dict[str, str]] = {}

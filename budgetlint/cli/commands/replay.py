@@ -52,6 +52,7 @@ from budgetlint.core.files import PRIVATE, write_atomically
 from budgetlint.core.walk import repository_of
 from budgetlint.core.wording import count, quote
 from budgetlint.enforce.hooks import hook_status
+from budgetlint.runtimes.registry import open_budget
 
 if TYPE_CHECKING:
     from budgetlint.enforce.replay.measure import Replay
@@ -127,7 +128,8 @@ def run(args: argparse.Namespace) -> int:
     if args.since and not measured.account.requests:
         raise UsageError("found no request since that time. Give --since an earlier one")
     _print_remarks(measured)
-    for gap in dict.fromkeys(gap for each in budgets.values() for gap in hook_status(each).gaps):
+    saved = (open_budget(each._replace(assignments=())) for each in selections.values())
+    for gap in dict.fromkeys(gap for each in saved for gap in hook_status(each).gaps):
         tell("warning", gap)
     writer = measured.account.by_runtime.most_common(1)[0][0]
     report = Report(budgets[writer].runtime, measured)

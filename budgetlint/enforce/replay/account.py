@@ -4,6 +4,7 @@ The growth between two requests is shared among what was added, in proportion to
 tokens. So the parts always add up to the recorded usage.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -59,8 +60,9 @@ def pause_before(request: Request, parent: Request) -> float:
 class Contexts:
     """What the context of each request of one session held. Each list is by a request's index."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, largest_start: float = math.inf) -> None:
         self.requests = requests = session.requests
+        self._largest_start = largest_start
         length = len(requests)
         self.sizes = [0.0] * length
         self.starts = [0.0] * length
@@ -93,7 +95,7 @@ class Contexts:
             if before != START:
                 added += parent.answer + self._calls[before] + self._results[before]
             if not sizes[before]:
-                sizes[at], starts[at] = size, max(size - added, 0)
+                sizes[at], starts[at] = size, min(max(size - added, 0), self._largest_start)
                 scales[at] = min(size / added, 1) if added else 1
                 continue
             sizes[at] = size = size or sizes[before] + added

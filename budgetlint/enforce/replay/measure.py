@@ -1,5 +1,6 @@
 """Replays sessions: measures each, and adds them up so that nothing counts twice."""
 
+import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -35,6 +36,7 @@ class Replay:
         self.notes: dict[str, None] = {}
         """What the shapers say of any output: a tool that is exempt, how tokens are counted."""
         self._seen: set[int] = set()
+        self._last_start = math.inf
 
     def add(self, source: Source, session: Session) -> None:
         runtime, path, since = source.format.runtime, str(source.location), self.plan.since
@@ -46,7 +48,7 @@ class Replay:
             if request.is_request:
                 is_new = self._is_new(request.id) & self._is_new(request.other_id)
                 request.is_request = is_new and not 0 < request.time < since
-        contexts = Contexts(session)
+        contexts = self._contexts_of(session)
         misses = list(contexts.misses())
         self.account.add(session, contexts, misses, runtime, path)
         weighed = list(self._add_results(source, session, contexts))
@@ -54,6 +56,15 @@ class Replay:
         if self.plan.simulates:
             self.simulations[runtime].add(session, contexts, misses)
             self.large_results.add(source.format, path, weighed)
+
+    def _contexts_of(self, session: Session) -> Contexts:
+        """A transcript that begins mid-session gets the start of the last whole one."""
+        if session.lacks_beginning:
+            return Contexts(session, self._last_start)
+        contexts = Contexts(session)
+        if len(session.requests) > 1 and not session.requests[1].agent:
+            self._last_start = contexts.starts[1] or self._last_start
+        return contexts
 
     def _add_results(
         self, source: Source, session: Session, contexts: Contexts

@@ -96,6 +96,7 @@ class Session(NamedTuple):
     warnings: dict[str, int]
     """What the shapers warned of, with the first line."""
     notes: list[str]
+    lacks_beginning: bool = False
 
 
 class _Arguments(msgspec.Struct, gc=False):
@@ -152,6 +153,7 @@ class Meter:
             requests=transcript.requests,
             folder=transcript.folder,
             agent_names=transcript.agent_names,
+            lacks_beginning=transcript.lacks_beginning,
         )
 
     def _is_among_largest(self, result: Measured) -> bool:

@@ -189,6 +189,7 @@ def test_a_limit_of_the_hook_counts_only_once_the_hook_is_installed(project):
     before = run("budget", "replay", path, "--json")
     assert json.loads(before.stdout)["results_cut"] == 0
     assert "budget hook install" in before.stderr
+    assert run("budget", "replay", path, "--set", "grep.maxResults=5").stderr == before.stderr
     run("budget", "hook", "install")
     assert replay_json(path)["results_cut"] == 2
 
@@ -249,3 +250,14 @@ def test_files_of_the_same_name_in_two_projects_stay_apart(project, home):
         session.save(home / f".claude/projects/-{name}/s.jsonl")
     files = replay_json("--all-projects")["costliest"]["files"]
     assert [each["name"] for each in files] == ["/blog/README.md", "/shop/README.md"]
+
+
+def test_the_unrecorded_beginning_of_a_conversation_is_not_the_start(project):
+    whole, rest = Metered("a", start=10_000), Metered("b", start=90_000)
+    rest.last = "a record that is in no file"
+    for session in (whole, rest):
+        session.prompt("")
+        session.say("")
+        session.save(project / f"{session.name}.jsonl")
+    parts = replay_json(".")["input"]
+    assert (parts["start"], parts["other"]) == (20_000, 80_000)

@@ -104,6 +104,7 @@ class SessionFile(Transcript):
             elif at is None:
                 # A parent on a corrupt line is unknown; it is nearly always the record before.
                 at = latest[agent] = START if record.starts_afresh() else latest.get(agent, START)
+                self.lacks_beginning |= bool(record.parent_uuid and not request_at)
             if record.message:
                 if record.type == "assistant":
                     at = latest[agent] = self._respond(record, record.message, at, agent)
