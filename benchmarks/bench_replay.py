@@ -11,7 +11,7 @@ distribution. Every id is unique, so nothing is skipped as a copy. Codex's rollo
 of real ones. An argument sets another size, in MB.
 
 Both sides are whole processes that may use every core, timed in turns from a warm page cache.
-Memory is that of the largest process.
+The targets for time are for the public transcripts. Memory is that of the largest process.
 """
 
 import json
@@ -21,7 +21,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -179,13 +180,17 @@ def output_of(command: list[str]) -> Any:
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
-def compare_times(name: str, ccusage: list[str], runs: int) -> None:
-    for options, target in (([], 2), (["--suggest"], 3)):
+def compare_times(name: str, ccusage: list[str], runs: int, targets: Sequence[float] = ()) -> None:
+    for options, target in zip_longest(([], ["--suggest"]), targets):
         ours, peer = compare(
             [installed("budget"), "replay", "--all-projects", *options], ccusage, runs
         )
         job = " ".join([f"Replay of {name}", *options])
-        report_ratio(f"{job}: time against ccusage", ours.seconds, peer.seconds, target)
+        if target:
+            report_ratio(f"{job}: time against ccusage", ours.seconds, peer.seconds, target)
+        else:
+            ratio = ours.seconds / peer.seconds
+            print(f"| {job}: time against ccusage | {ratio:.2f} | | | {ours.seconds:.1f} s |")
         report(f"{job}: peak memory in MB", ours.peak_megabytes, 200)
 
 
@@ -216,7 +221,7 @@ def main() -> None:
             if public:
                 shutil.copytree(public, projects)
                 compare_figures(projects, ccusage)
-                compare_times("public transcripts", ccusage, runs=5)
+                compare_times("public transcripts", ccusage, runs=5, targets=(2, 3))
                 shutil.rmtree(projects)
             else:
                 print("| Replay of public transcripts | | | skipped | set TRANSCRIPTS |")

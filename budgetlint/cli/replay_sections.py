@@ -21,14 +21,15 @@ from budgetlint.cli.report_blocks import (
 from budgetlint.core.config.units import format_size
 from budgetlint.core.wording import count, short_number
 from budgetlint.enforce.replay.account import Account, Cause, Sum
-from budgetlint.enforce.replay.advice import FEWEST_SESSIONS, SMALLEST_SHARE, Advice
+from budgetlint.enforce.replay.advice import SMALLEST_SHARE, Advice
 from budgetlint.enforce.replay.report import Report, ranked
+from budgetlint.enforce.replay.simulation import FEWEST_SESSIONS
 from budgetlint.enforce.replay.tally import ErrorLine, Tally
 from budgetlint.runtimes.registry import runtimes
 
 _RANKED, _EXAMPLES = 8, 5
 _NAME_WIDTH, _QUOTE_WIDTH = 48, 70
-_ID_AFTER_START = re.compile(r"(?<=[0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_ID_AFTER_START = re.compile(r"(?<=[0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}.*")
 _KINDS = {
     "start": ("Start", "system prompt, tools and instructions"),
     "tool_results": ("Tool results", "files read, and the output of commands"),
@@ -168,7 +169,7 @@ def _context_sizes(account: Account) -> Iterator[Block]:
         }
         facts = [_day(session.time)] if session.time else []
         facts.append(f"{session.cost / account.cost:.1%} of the cost")
-        title = _shortened(PurePath(session.path).name, _NAME_WIDTH)
+        title = _shortened(_session_name(session.path), _NAME_WIDTH)
         yield Timeline(title, ", ".join(facts), [point.tokens for point in points], marks)
 
 
@@ -192,11 +193,6 @@ def _limits_on_output(report: Report) -> Iterator[Block]:
             f"{count(totals.results_failed, 'failed call')} stayed whole "
             f"({format_size(totals.bytes_failed)}). `budget run` also cuts a failing command."
         )
-    if report.trial and not any(
-        a.text == report.trial.suggestion.text for a in report.advice or ()
-    ):
-        outcome = _outcome(report.trial.results.overall(), report.replay.account)
-        yield f"Lower limits were tried, and are not advised. Under them, {outcome}"
     rows = [
         (
             Code(_shortened(tool, _NAME_WIDTH)),
@@ -223,6 +219,10 @@ def _limits_on_output(report: Report) -> Iterator[Block]:
         for result in overall.largest[:_EXAMPLES]
     ]
     yield Table(("Largest result", "Size", "Recorded at"), largest)
+    advised = [each.text for each in report.advice or ()]
+    if report.trial and report.trial.suggestion.text not in advised:
+        outcome = _outcome(report.trial.results.overall(), report.replay.account)
+        yield f"Other limits were tried, and are not advised (see `--json`). Under them, {outcome}"
 
 
 def _outcome(tally: Tally, account: Account) -> str:
@@ -247,8 +247,12 @@ def _errors(title: str, errors: Sequence[ErrorLine]) -> Table:
 
 
 def _place(path: str, line: int) -> Note:
-    """A session's id is long, and its start is enough to find it."""
-    return Note(f"{_ID_AFTER_START.sub('…', PurePath(path).name)}:{line}")
+    return Note(f"{_session_name(path)}:{line}")
+
+
+def _session_name(path: str) -> str:
+    """A session's id is long, and its start is enough to find the file."""
+    return _ID_AFTER_START.sub("…", PurePath(path).name)
 
 
 def _call(tool: str, subject: str) -> Code:

@@ -65,9 +65,9 @@ class TokenEstimator(NamedTuple):
         return max(round(tokens * size / counted), 1)
 
     def count_roughly(self, data: bytes) -> int:
-        """Return the tokens by a sample of about 1 KB, for a caller with very many texts."""
+        """Return the tokens by a sample of 1 KB, or by a short text's size. It is quick."""
         size = len(data)
-        if self.weights is None or not size:
+        if self.weights is None or size <= _SLICE:
             return self.of_size(size)
         if size > 4 * _SLICE:
             data = b"".join([data[at : at + _SLICE] for at in range(0, size, size // 4 + 1)])

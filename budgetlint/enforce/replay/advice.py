@@ -12,9 +12,9 @@ from budgetlint.core.errors import BudgetError
 from budgetlint.core.savings import CompactionSetting, PartKind, Suggestion, UnusedSetting
 from budgetlint.core.syntax.source import display_path
 from budgetlint.core.transcripts import StartPart
-from budgetlint.core.wording import count
+from budgetlint.core.wording import count, quote
 from budgetlint.enforce.replay.measure import Replay
-from budgetlint.enforce.replay.simulation import Saving, Simulation, Usage
+from budgetlint.enforce.replay.simulation import FEWEST_SESSIONS, Saving, Simulation, Usage
 from budgetlint.enforce.replay.suggest import (
     Trial,
     budget_to_change,
@@ -24,13 +24,13 @@ from budgetlint.enforce.replay.suggest import (
 )
 from budgetlint.runtimes.registry import handshake_of, runtimes
 
-FEWEST_SESSIONS = 5
 SMALLEST_SHARE = 0.005
 _NEARLY_AS_GOOD = 0.85
 _SMALLEST_INSTRUCTIONS = 2000
 """In tokens. Halving a smaller file is not worth the work."""
 _INSTRUCTION_FILES = 3
 _NAMES_SHOWN = 8
+"""Where the text to paste has them all."""
 
 
 class Advice(NamedTuple):
@@ -220,6 +220,7 @@ class _Adviser:
         names, saving = sorted(set(map(unit, unused))), self._saving_of(unused)
         value = dict.fromkeys(names, setting.value_each) if setting.value_each else names
         tokens = sum(loaded[part] for part in unused)
+        listed = _listed(names, len(names) if setting.by_hand else _NAMES_SHOWN)
         half = len(self._usage) // 2
         known = set().union(*(each.used for each in self._usage[:half]))
         later = self._usage[half:]
@@ -232,7 +233,7 @@ class _Adviser:
             value,
             saving,
             f"They add about {count(tokens, 'token')} to every request, and none of "
-            f"{count(saving.sessions, 'session')} used them: {_some(names)}.",
+            f"{count(saving.sessions, 'session')} used them: {listed}.",
             f"{setting.loses} Of the last {count(len(later), 'session')}, {surprised:,} used one "
             "that the earlier sessions had never used.",
             surprised / len(later),
@@ -324,6 +325,6 @@ def _filled_in(usage: Usage, today: Iterable[tuple[StartPart, int]]) -> Usage:
     return usage._replace(loaded=usage.loaded | missing) if fits else usage
 
 
-def _some(names: Sequence[str]) -> str:
-    rest = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
+def _listed(names: Sequence[str], most: int) -> str:
+    rest = len(names) - most
+    return ", ".join(map(quote, names[:most])) + (f" and {rest:,} more" if rest > 0 else "")

@@ -3,6 +3,7 @@
 import pickle
 import tempfile
 import weakref
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -35,6 +36,15 @@ class Weighed(NamedTuple):
     price: ResultPrice
 
 
+class Large(NamedTuple):
+    """Enough of a large result to estimate what a cap would save."""
+
+    size: int
+    lines: int
+    tokens: int
+    price: ResultPrice
+
+
 @dataclass
 class Results:
     tools: dict[str, Tally] = field(default_factory=dict)
@@ -58,7 +68,7 @@ class Results:
         for result, _, later_requests, is_new, price in results:
             if result.cut:
                 self.tools[result.tool].add_cut(result, path, later_requests, is_new=is_new)
-                savings.append(price.saving(result))
+                savings.append(price.saving(result.tokens, result.tokens_cut))
         if savings:
             self.saving.add(*map(sum, zip(*savings, strict=True)))
 
@@ -73,8 +83,11 @@ class LargeResults:
         self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._sizes: list[int] = []
+        self.by_tool: dict[str, list[Large]] = defaultdict(list)
 
     def add(self, written_as: type[Transcript], path: str, results: Sequence[Weighed]) -> None:
+        for result, *_, price in results:
+            self.by_tool[result.tool].append(Large(result.size, result.lines, result.tokens, price))
         if results:
             self._sizes.append(self._file.write(pickle.dumps((written_as, path, results))))
 

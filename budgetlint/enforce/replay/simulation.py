@@ -26,6 +26,8 @@ from budgetlint.enforce.replay.account import (
 )
 from budgetlint.enforce.replay.meter import Measured, Session
 
+FEWEST_SESSIONS = 5
+"""A saving over fewer is no ground for advice."""
 COMPACTION_POINTS = (150_000, 200_000, 300_000, 400_000)
 """Below the first, the cost of reading again can outweigh the saving."""
 # The averages of 78 real compactions in public transcripts, in tokens of Claude 4.6.
@@ -219,8 +221,8 @@ class ResultPrice(NamedTuple):
         first = new_token_price(request) if request.is_request else again
         return cls(first + (later - 1) * again, again * contexts.sizes[at])
 
-    def saving(self, result: Measured) -> tuple[float, float]:
-        """What its cut saves, plainly and under stress. Some results are fetched whole later."""
-        saved = result.tokens_cut * self.token
-        fetched = _FETCHED_SHARE * (result.tokens * self.token + self.request)
+    def saving(self, tokens: int, tokens_cut: float) -> tuple[float, float]:
+        """What a cut saves, plainly and under stress. Some results are fetched whole later."""
+        saved = tokens_cut * self.token
+        fetched = _FETCHED_SHARE * (tokens * self.token + self.request)
         return saved - fetched, saved - _STRESS * fetched

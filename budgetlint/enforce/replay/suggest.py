@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from budgetlint.core.budget import Budget, Selection
@@ -11,7 +11,8 @@ from budgetlint.core.errors import BudgetError
 from budgetlint.core.savings import Cap, OutputSetting, Suggestion
 from budgetlint.enforce.replay.measure import Replay
 from budgetlint.enforce.replay.meter import Plan
-from budgetlint.enforce.replay.results import Results
+from budgetlint.enforce.replay.results import Large, Results
+from budgetlint.enforce.replay.simulation import FEWEST_SESSIONS
 from budgetlint.enforce.replay.tally import SizeHistogram, Tally
 from budgetlint.runtimes.registry import open_budget, runtimes
 
@@ -33,7 +34,7 @@ def try_limits(replay: Replay, writer: str) -> Trial | None:
     """Choose and measure limits, in the budget of the sessions that this runtime wrote."""
     selection = replay.plan.budgets[writer]
     budget = budget_to_change(selection, replay.plan)
-    if not (suggestion := _suggest_limits(replay.results, budget)):
+    if not (suggestion := _suggest_limits(replay, budget)):
         return None
     suggested = selection._replace(assignments=suggestion.assignments)
     budgets = {
@@ -50,13 +51,20 @@ def budget_to_change(selection: Selection, plan: Plan) -> Budget:
     return open_budget(selection._replace(scope="user") if is_users else selection)
 
 
-def _suggest_limits(results: Results, budget: Budget) -> Suggestion | None:
+def _suggest_limits(replay: Replay, budget: Budget) -> Suggestion | None:
     """Limits that fit the replayed results, or None where none would cut anything."""
-    by_name: dict[str, list[Tally]] = {}
-    for tally in results.ranked_tools().values():
-        by_name.setdefault(budget.tool_name(tally.common_name), []).append(tally)
-    tools = {name: _cap(Tally.of(tallies)) for name, tallies in by_name.items()}
-    output, overall = runtimes()[budget.runtime].savings.output, _cap(results.overall())
+    tallies = replay.results.ranked_tools()
+    priced = replay.large_results.by_tool if replay.account.sessions >= FEWEST_SESSIONS else {}
+
+    def cap_of(tools: Collection[str]) -> Cap:
+        large = [each for tool in tools for each in priced.get(tool, ())]
+        return _cap(Tally.of([tallies[tool] for tool in tools]), large)
+
+    by_name: dict[str, list[str]] = {}
+    for tool, tally in tallies.items():
+        by_name.setdefault(budget.tool_name(tally.common_name), []).append(tool)
+    tools = {name: cap_of(recorded) for name, recorded in by_name.items()}
+    output, overall = runtimes()[budget.runtime].savings.output, cap_of(tallies)
     if isinstance(output, OutputSetting):
         return _one_limit(output, budget, tools, overall)
     return output(budget, tools, overall) if output else None
@@ -126,16 +134,31 @@ def commands_for(suggestion: Suggestion, budget: Budget, selection: Selection) -
     return [*commands, *filter(None, [suggestion.last_command])]
 
 
-def _cap(tally: Tally) -> Cap:
+def _cap(tally: Tally, large: Sequence[Large]) -> Cap:
     widths = tally.line_widths
     usual = (cap for cap in widths.caps if widths.count_over(cap) <= widths.count // _ONE_CUT_IN)
     line_bytes = next(usual, widths.caps[-1])
-    return Cap(_smallest(tally.sizes, *_BYTES), _smallest(tally.lines, *_LINES), line_bytes)
+    max_bytes = _best(_gentle(tally.sizes, *_BYTES), [(each.size, each) for each in large])
+    max_lines = _best(_gentle(tally.lines, *_LINES), [(each.lines, each) for each in large])
+    return Cap(max_bytes, max_lines, line_bytes)
 
 
-def _smallest(spread: SizeHistogram, least: int, most: int) -> int | None:
-    """The smallest cap within bounds that cuts few enough results, if it cuts any."""
+def _best(caps: Sequence[int], measured: Sequence[tuple[int, Large]]) -> int | None:
+    """The cap that saves most under stress, or else the first. A cut of a little only loses."""
+
+    def stress_saving(cap: int) -> float:
+        return sum(
+            each.price.saving(each.tokens, each.tokens * (1 - cap / amount))[1]
+            for amount, each in measured
+            if amount > cap
+        )
+
+    return max(caps, key=stress_saving, default=None)
+
+
+def _gentle(spread: SizeHistogram, least: int, most: int) -> list[int]:
+    """The caps within bounds that cut some results, but few."""
     caps = [cap for cap in spread.caps if least <= cap <= most]
     allowed = max(1, spread.count // _ONE_CUT_IN)
-    cap = next((cap for cap in caps if spread.count_over(cap) <= allowed), most)
-    return cap if spread.count_over(cap) else None
+    gentle = [cap for cap in caps if spread.count_over(cap) <= allowed] or [most]
+    return [cap for cap in gentle if spread.count_over(cap)]

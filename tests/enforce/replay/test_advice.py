@@ -250,3 +250,14 @@ def test_gemini_cli_compresses_only_between_prompts(project, has_prompts):
     for each in found.values():
         apply(each)
     assert advice(project) == {}
+
+
+def test_a_limit_spares_the_results_that_it_would_cut_at_a_loss(project):
+    def builds(session):
+        for lines in (560, *[100] * 8):
+            session.call("Bash", log(lines), grows=5 * lines)
+        for _ in range(90):
+            session.call("Bash", "ok")
+
+    value = advice_on(project, builds)["toolOutputLimits"]["value"]
+    assert value["toolOutputLimits.bash.maxBytes"] == 6144
