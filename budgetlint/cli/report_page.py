@@ -88,14 +88,18 @@ def _prose(text: str) -> list[str]:
     return pieces
 
 
+def _code(text: str) -> _Markup:
+    """On a narrow screen, a path breaks after a slash."""
+    *folders, last = text.split("/")
+    return _element("code", *(x for each in folders for x in (each, _Markup("/<wbr>"))), last)
+
+
 def _table(table: Table) -> _Markup:
     def cell(tag: str, text: str, like: str) -> _Markup:
         kind = (
             "figure" if isinstance(like, Figure) else "note" if isinstance(like, Note) else "text"
         )
-        return _element(
-            tag, _element("code", text) if isinstance(text, Code) else text, class_=kind
-        )
+        return _element(tag, _code(text) if isinstance(text, Code) else text, class_=kind)
 
     heading, *rows = filled_columns(table)
     head = _element("tr", *(cell("th", *pair) for pair in zip(heading, rows[0], strict=True)))

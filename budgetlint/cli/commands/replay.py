@@ -137,17 +137,18 @@ def run(args: argparse.Namespace) -> int:
         trial = try_limits(measured, writer)
         advice = advise(measured, trial, report.runtime, Path.cwd())
         report = report._replace(advice=advice, trial=trial)
-    if args.json:
-        print_json(report.to_json())
-    else:
-        print_blocks(sections(report), markdown=args.markdown, wraps=True)
-    if args.html:
+    if args.html:  # first, since a reader such as `head` may end us while we print
         from budgetlint.cli.report_page import render_page
 
         page = render_page("Where the input went", sections(report))
         if args.html.is_file():
             args.html.chmod(PRIVATE)  # a file that is replaced keeps its mode
         write_atomically(args.html, page.encode(errors="replace"), PRIVATE)
+    if args.json:
+        print_json(report.to_json())
+    else:
+        print_blocks(sections(report), markdown=args.markdown, wraps=True)
+    if args.html:
         tell("note", f"wrote {args.html}")
     return 0
 

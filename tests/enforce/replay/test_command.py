@@ -159,9 +159,18 @@ def test_the_report_fits_eighty_columns_and_keeps_the_end_of_a_path(project, mon
     path = session.save(project / "0a7a5869-8ef3-45f9-a914-9d9a2634effa.jsonl")
     lines = run("budget", "replay", EXAMPLE, path).stdout.splitlines()
     assert [line for line in lines if len(line) > 80] == []
-    assert re.fullmatch(r"Read .*orders\.py +146.5 KB +0a7a5869…\.jsonl:2", lines[-5])
+    assert re.fullmatch(r"Read .*orders\.py +146.5 KB +0a7a5869…:2", lines[-5])
 
 
 def test_hidden_files_in_a_folder_are_passed_over(project):
     write(project, {"._s.jsonl": b"\0\5\26\7", "s.jsonl": '{"type": "mode"}\n'})
     assert run("budget", "replay", ".").stderr == ""
+
+
+def test_the_page_is_written_although_nobody_reads_the_report(project):
+    unread, pipe = os.pipe()
+    os.close(unread)
+    command, unbuffered = ["budget", "replay", EXAMPLE, "--html=p.html"], {"PYTHONUNBUFFERED": "1"}
+    subprocess.run(command, stdout=pipe, env=os.environ | unbuffered, check=False)
+    os.close(pipe)
+    assert "Where the input went" in Page(project / "p.html").text
