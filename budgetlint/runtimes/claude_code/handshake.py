@@ -1,8 +1,8 @@
 """What a Claude Code session, or one sub-agent, loads before its first word."""
 
-import os
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from budgetlint.core import rules
@@ -13,7 +13,12 @@ from budgetlint.core.output.tokens import estimate_tokens, utf16_length
 from budgetlint.core.syntax.source import Source
 from budgetlint.core.wording import count, quote
 from budgetlint.runtimes.claude_code.agents.frontmatter import body_of, frontmatter_of
-from budgetlint.runtimes.claude_code.plugins import Plugin, installed_plugins, plugins_declared_in
+from budgetlint.runtimes.claude_code.plugins import (
+    Plugin,
+    installed_plugins,
+    markdown_in,
+    plugins_declared_in,
+)
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.settings.budget import ClaudeCodeBudget
 from budgetlint.runtimes.claude_code.startup import memory, unmeasured
@@ -92,16 +97,13 @@ class _Session:
     def output_style(self) -> list[LoadedText]:
         if not (name := self.settings.get("outputStyle")):
             return []
-        homes = [
-            os.path.join(each, ".claude") for each in self.files.project_folders(str(self.start))
-        ]
-        for home in filter(None, [*homes, self.files.user_folder]):
-            for path in self.files.workspace.files_under(
-                self.start / home / "output-styles", ".md"
-            ):
-                text = self.files.text(str(path))
-                if fields_of(text).get("name", path.stem) == name:
-                    return [LoadedText("output style", path, body_of(text))]
+        files, kind = self.files, "output-styles"
+        managed, user = files.outer_folders(kind)
+        folders = [*managed, *files.claude_folders(str(self.start), kind), *user]
+        for path in markdown_in(folders, files):
+            text = files.text(path)
+            if fields_of(text).get("name", Path(path).stem) == name:
+                return [LoadedText("output style", Path(path), body_of(text))]
         return []
 
     def servers(self) -> list[Server]:

@@ -2,10 +2,11 @@
 
 import json
 import os
+from itertools import takewhile
 from pathlib import Path
 
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.claude_code.places import managed_folder
+from budgetlint.runtimes.claude_code.places import main_checkout, managed_folder
 
 
 class WorkspaceFiles:
@@ -45,6 +46,28 @@ class WorkspaceFiles:
         except (ValueError, RecursionError):
             return {}
         return value if isinstance(value, dict) else {}
+
+    def claude_folders(self, start: str, kind: str) -> list[str]:
+        """The project's folders of one kind, such as `.claude/skills`, the nearest first.
+
+        Outside a repository, Claude Code looks in every folder above, until the home folder. In a
+        worktree that has no such folder, it takes the main checkout's.
+        """
+        folders = self.project_folders(start)
+        top, may_leave = Path(folders[-1]), not self.workspace.repository_only
+        if may_leave and not self.workspace.exists(top / ".git"):
+            folders = list(takewhile(lambda each: each != self.home, map(str, [top, *top.parents])))
+        elif may_leave and not self.workspace.exists(top / ".claude" / kind):
+            folders.append(main_checkout(str(top), self.workspace.inputs))
+        return [os.path.join(folder, ".claude", kind) for folder in dict.fromkeys(folders)]
+
+    def outer_folders(self, kind: str) -> tuple[list[str], list[str]]:
+        """The administrator's folder of that kind, and the user's. Each list may be empty."""
+        managed, user = self.managed_folder, self.user_folder
+        return (
+            [os.path.join(managed, ".claude", kind)] if managed else [],
+            [os.path.join(user, kind)] if user else [],
+        )
 
     def project_folders(self, start: str) -> list[str]:
         """From where a session starts up to its repository's root. Outside one, only the start."""

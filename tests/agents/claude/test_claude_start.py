@@ -5,12 +5,13 @@ import re
 
 import pytest
 
-from budgetlint.runtimes.claude_code.startup.skills import BUILT_IN_SKILLS
 from tests.agents.claude.model import Task
 from tests.agents.samples import seeds
 from tests.agents.sandbox import MCP_STUB
 from tests.runtimes.claude_code.startup.random_starts import (
+    lay_out,
     our_start,
+    own_skills,
     random_start,
     summary,
     texts_of,
@@ -25,16 +26,17 @@ def real_texts(conversation, claude):
     files = {}
     for block in re.findall(r"<system-reminder>\n(.*?)\n</system-reminder>", request, re.S):
         parts = re.split(r"\n\nContents of (?:@ROOT@)?/(.+?) \(.+\):\n\n", block)
-        files.update(zip(parts[1::2], parts[2::2], strict=True))
+        paths = ((claude.root / name).resolve().relative_to(claude.root) for name in parts[1::2])
+        files.update(zip(map(str, paths), parts[2::2], strict=True))
     for name, text in files.items():
         if name.endswith("MEMORY.md"):
             quoted = "\n".join(re.findall("^> (.*)", text, re.M))
             files[name] = quoted.partition("\n\nWARNING: MEMORY.md is")[0].rstrip()
-    listing = request.partition("for use with the Skill tool:\n\n")[2].partition("\n\n")[0]
-    lines = re.findall(r"^- (\S+?)((?::? .*)?)$", listing, re.M)
+    listing = request.partition("for use with the Skill tool:\n\n")[2]
+    listing = re.split("\n\n|</system-reminder>", listing)[0]
     return {
         "files": files,
-        "skills": [f"- {name}{rest}" for name, rest in lines if name not in BUILT_IN_SKILLS],
+        "skills": own_skills(re.findall("^- .*", listing, re.M)),
         "agents": sorted(re.findall(r"^- -?(?:own|kit:).*? \(Tools: .*?\)$", request, re.M | re.S)),
     }
 
@@ -48,7 +50,7 @@ def request_size(session):
 @pytest.mark.parametrize("seed", seeds(30))
 def test_a_random_project_starts_with_the_same_texts(claude, monkeypatch, record, seed):
     case = random_start(seed)
-    claude.write(case["files"])
+    lay_out(case, claude)
     real = real_texts(claude.converse(cwd=case["cwd"], model=case["model"]), claude)
     record("claude-start", {"id": f"seed-{seed}", "seed": seed, "loads": summary(real)})
     assert texts_of(our_start(claude, monkeypatch, case["cwd"]), claude) == real
@@ -93,6 +95,9 @@ def test_a_plugin_costs_what_the_catalogue_says(claude, monkeypatch):
         {"model": "opus"},
         {"model": "fable", "disableWorkflows": True, "disableBundledSkills": True},
         {"model": "claude-opus-4-7", "autoMemoryEnabled": False},
+        {"model": "sonnet[1m]", "outputStyle": "Learning", "attribution": False},
+        {"model": "opusplan", "enableWorkflows": False},
+        {"model": "sonnet", "env": {"ANTHROPIC_DEFAULT_SONNET_MODEL": "claude-sonnet-4-5"}},
         {"disableBundledSkills": True},
         {"permissions": {"deny": ["Skill", "Bash", "Agent(Explore)"]}},
         {"skillOverrides": {"workflow-authoring": "off"}, "skillListingMaxDescChars": 100},

@@ -15,7 +15,7 @@ from budgetlint.runtimes.claude_code.agents.location import (
 )
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 
-_OPENS_FRONTMATTER = re.compile(r"\ufeff?\s*---[ \t]*[\r\n]")
+_OPENS_FRONTMATTER = re.compile(r"\ufeff?\s*---[-a-z]*[ \t]*[\r\n]")
 _SURELY_TEXT = re.compile(r"(?!(?:null|true|false|[0-9]\S*)$).", re.I)
 _FREE_TEXT_KEYS = frozenset({"name", "description", "tools", "disallowedTools", "model", "color"})
 _TEMPLATE = """\

@@ -39,6 +39,12 @@ def agents_called(typed: str, project: str, files: WorkspaceFiles) -> dict[str, 
     return {name: path for name, path, _ in agents if name.endswith(f":{typed}")}
 
 
+def agent_folders(project: str, files: WorkspaceFiles) -> list[str]:
+    """Return the folders of sub-agents, the strongest first."""
+    managed, user = files.outer_folders("agents")
+    return list(dict.fromkeys([*managed, *files.claude_folders(project, "agents"), *user]))
+
+
 def own_agents(
     project: str, files: WorkspaceFiles, sought: str = ""
 ) -> Iterator[tuple[str, str, str]]:
@@ -47,9 +53,8 @@ def own_agents(
     For speed, it starts with a file named `sought`, and skips files that lack that text.
     """
     own_file = f"{os.sep}{sought}.md"
-    folders = [os.path.join(folder, ".claude") for folder in files.project_folders(project)]
-    for folder in dict.fromkeys(filter(None, [*folders, files.user_folder])):
-        paths = files.markdown_under(os.path.join(folder, "agents"))
+    for folder in agent_folders(project, files):
+        paths = files.markdown_under(folder)
         for path in sorted(paths, key=lambda path: not path.endswith(own_file)):
             text = files.text(path)
             if sought in text and (name := name_in(text)):

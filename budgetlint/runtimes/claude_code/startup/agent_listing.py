@@ -1,6 +1,5 @@
 """The list of sub-agents that a Claude Code session gets: each one's description and tools."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from budgetlint.core.handshake import LoadedText
 from budgetlint.runtimes.claude_code.agents.frontmatter import tool_names
+from budgetlint.runtimes.claude_code.agents.lookup import agent_folders
 from budgetlint.runtimes.claude_code.plugins import Plugin, markdown_in
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.startup.markdown import fields_of
@@ -35,15 +35,22 @@ def agent_listing(
 
 def _own_agents(start: str, files: WorkspaceFiles) -> Iterator[_Agent]:
     """Yield the strongest first. Claude Code skips a file without a good name and description."""
-    homes = [os.path.join(files.managed_folder, ".claude")] if files.managed_folder else []
-    homes += [os.path.join(folder, ".claude") for folder in files.project_folders(start)]
-    homes += [files.user_folder] if files.user_folder else []
-    for path in markdown_in([os.path.join(home, "agents") for home in homes], files):
+    for path in markdown_in(agent_folders(start, files), files):
         fields = fields_of(files.text(path))
         name, description = fields.get("name"), fields.get("description")
         is_named = isinstance(name, str) and re.fullmatch("[^:-][^:]*", name)
-        if is_named and isinstance(description, str) and description:
+        is_described = isinstance(description, str) and description
+        if is_named and is_described and not _has_broken_guard(path, fields, files):
             yield str(name), path, fields
+
+
+def _has_broken_guard(path: str, fields: Mapping[str, Any], files: WorkspaceFiles) -> bool:
+    if fields.keys().isdisjoint(("hooks", "PreToolUse", "PermissionRequest")):
+        return False
+    from budgetlint.runtimes.claude_code.agents import definition, loading  # slow to load
+
+    agent = definition.Definition(files.workspace.read(Path(path)))
+    return any(loading.check_guards(agent.document))
 
 
 def _plugin_agents(plugins: Iterable[Plugin], files: WorkspaceFiles) -> Iterator[_Agent]:

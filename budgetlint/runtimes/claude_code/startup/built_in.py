@@ -61,6 +61,7 @@ _BUILT_IN_AGENTS = {
 _GIT_IN_BASH, _GIT_STATUS, _ATTRIBUTION = (851, 6681), 561, 585
 _BACKGROUND_TASKS = {"Agent": (754, 1421), "Bash": (763, 1285)}
 _ENVIRONMENT = 980
+_OUTPUT_STYLES = {"Concise": 1552, "Explanatory": 1361, "Learning": 5234}
 _AROUND_INSTRUCTIONS, _AROUND_EACH_FILE = 235, 95
 
 _SAVINGS: list[tuple[dict[str, Any], str]] = [
@@ -144,6 +145,7 @@ def _texts(settings: SessionSettings, tools: dict[str, int]) -> Iterator[int]:
     prompts = (size for name, size in _SYSTEM_PROMPT.items() if name in model)
     yield _LONG_SYSTEM_PROMPT if wording else next(prompts, _OTHER_SYSTEM_PROMPT)
     yield _ENVIRONMENT
+    yield _OUTPUT_STYLES.get(str(settings.get("outputStyle")), 0)
     yield SkillListing((), settings).built_in_size
     if settings.has_memory:
         yield _MEMORY_PROMPT[wording]
@@ -153,7 +155,7 @@ def _texts(settings: SessionSettings, tools: dict[str, int]) -> Iterator[int]:
     if _has_git_instructions(settings):
         yield _GIT_STATUS
         is_empty = settings.get("attribution", "commit") == settings.get("attribution", "pr") == ""
-        if "Bash" in tools and not is_empty:
+        if "Bash" in tools and not is_empty and settings.get("attribution") is not False:
             yield _ATTRIBUTION
 
 

@@ -12,6 +12,7 @@ from budgetlint.core.syntax import globs
 from budgetlint.core.syntax.source import Source, Span, display_path
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace, absolute
+from budgetlint.runtimes.claude_code.places import main_checkout
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.settings.budget import checked_budget
 from budgetlint.runtimes.claude_code.startup.limits import (
@@ -81,13 +82,19 @@ class LoadedInstructions:
         if self._workspace.repository_only:
             folders = [folder for folder in folders if folder.is_relative_to(self._root)]
             names.pop()
+        # A worktree inside its main checkout has its own copy of each shared file.
+        main = Path(main_checkout(str(self._root), self._workspace.inputs))
+        copied = [each for each in self._root.parents if each.is_relative_to(main)]
+        users_own = self._files.user_folder and absolute(self._files.user_folder) / "CLAUDE.md"
         has_claude_md = False
         for folder in folders:
-            for name in names:
-                has_claude_md |= self._load(folder / name, "project")
-            self._load_rules(folder / ".claude", "project")
+            for name in ["CLAUDE.local.md"] if folder in copied else names:
+                if folder / name != users_own:
+                    has_claude_md |= self._load(folder / name, "project")
+            if folder not in copied:
+                self._load_rules(folder / ".claude", "project")
         self._seen.clear()  # AGENTS.md may import what a rule has held back
-        for folder in () if has_claude_md else folders:
+        for folder in () if has_claude_md else (each for each in folders if each not in copied):
             self._load(folder / "AGENTS.md", "project")
             self._load(folder / ".claude/AGENTS.md", "project")
 
@@ -104,9 +111,10 @@ class LoadedInstructions:
         """Load a file and its imports. Return whether it has any text."""
         source = Source(path, self._files.text(str(path)))
         if not source.text or (real := self._workspace.real_path(path)) in self._seen:
-            return False
+            return bool(source.text) and real in self._sent
         excludes = self._settings.get("claudeMdExcludes") if owner != "managed" else ()
-        if any(globs.matches(glob, each.as_posix()) for glob in excludes for each in (path, real)):
+        names = (path, real) if is_rule and not hops else (path,)
+        if any(globs.matches(glob, each.as_posix()) for glob in excludes for each in names):
             self.notes.append(f"claudeMdExcludes leaves out {display_path(path)}")
             return False
         self._seen.add(real)
@@ -121,9 +129,9 @@ class LoadedInstructions:
         if real not in self._sent and not (is_rule and waits_for_paths(fields_of(source.text))):
             self.loaded.append(LoadedText(role, path, text))
             self._sent.add(real)
-        folder = (
-            real.parent if real.parent != self._workspace.real_path(path.parent) else path.parent
-        )
+        folder, real_root = real.parent, self._workspace.real_path(self._root)
+        if folder.is_relative_to(real_root):
+            folder = self._root / folder.relative_to(real_root)
         for written in imports_in(source.text, lambda each: bool(self._target(each, folder))):
             target = self._target(written, folder)
             if target and self._imports(source, written, target, owner, hops):
@@ -132,6 +140,8 @@ class LoadedInstructions:
 
     def _target(self, written: str, folder: Path) -> Path | None:
         """Return the file that an import names, if there is one that we may read."""
+        if written.endswith("/") and written.startswith(("/", "~/")):
+            return None
         if written.startswith("~/"):
             path = self._workspace.home and absolute(self._workspace.home / written[2:])
         else:

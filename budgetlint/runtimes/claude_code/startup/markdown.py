@@ -118,7 +118,8 @@ def _prose(text: str) -> Iterator[str]:
         if block.nesting == 1:
             parents.append(block.type)
         elif block.nesting == -1:
-            parents.pop()
+            if parents.pop().endswith("list_open") and parents[-1:] == ["list_item_open"]:
+                parents[-1] = "the rest of an item, after its inner list"
         elif "@" not in block.content:
             continue
         elif _is_comment(block):

@@ -66,7 +66,11 @@ class SessionSettings:
     @property
     def model(self) -> str:
         """The model that the settings name, or nothing."""
-        return str(self.get("env", "ANTHROPIC_MODEL") or self.get("model") or "").lower()
+        name = str(self.get("env", "ANTHROPIC_MODEL") or self.get("model") or "").lower()
+        name = "sonnet" if name == "opusplan" else name  # Opus only plans
+        alias, bracket, window = name.partition("[")
+        pinned = self.get("env", f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL")
+        return str(pinned).lower() + bracket + window if pinned else name
 
     def on_model(self, model: object) -> "SessionSettings":
         """Return the settings of a sub-agent that names this model."""
@@ -102,7 +106,8 @@ class SessionSettings:
 
     @property
     def has_workflows(self) -> bool:
-        return not (self.get("disableWorkflows") or self.switch("CLAUDE_CODE_DISABLE_WORKFLOWS"))
+        is_off = self.get("disableWorkflows") or self.get("enableWorkflows") is False
+        return not (is_off or self.switch("CLAUDE_CODE_DISABLE_WORKFLOWS"))
 
     @property
     def has_bundled_skills(self) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +13,8 @@ from budgetlint.core.syntax.source import Source
 from budgetlint.runtimes.claude_code.agents.frontmatter import body_of
 from budgetlint.runtimes.claude_code.plugins import Plugin, markdown_in
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
+from budgetlint.runtimes.claude_code.settings.values import variable_text
+from budgetlint.runtimes.claude_code.startup import unicode
 from budgetlint.runtimes.claude_code.startup.limits import DESCRIPTION_CAP, SKILL_FILE
 from budgetlint.runtimes.claude_code.startup.markdown import (
     BLANKS,
@@ -41,16 +42,16 @@ BUILT_IN_SKILLS = {
 """The length of each description, in Claude Code 2.1.358."""
 _MAY_LOSE_DESCRIPTION = ("init", "security-review")
 _FIRST_LINE_CHARS, _LONGEST_LABEL = 100, 200
-_INVISIBLE = re.compile("[\0-\x1f\x7f-\x9f\xad\u200b-\u200f\u2028-\u202e\u2060-\u2064\ufeff]+")
-_PUNCTUATION_FIRST = str.maketrans(" _-:.", "\1\2\3\4\5")
 
 
 class Skill:
     """A SKILL.md, or a command's file."""
 
-    def __init__(self, name: str, source: Source, *, in_plugin: bool = False) -> None:
+    def __init__(
+        self, name: str, source: Source, *, in_plugin: bool = False, is_command: bool = False
+    ) -> None:
         self.name, self.source, self.path, self.in_plugin = name, source, source.path, in_plugin
-        self.is_command = source.path.name != SKILL_FILE
+        self.is_command = is_command or source.path.name != SKILL_FILE
 
     @cached_property
     def fields(self) -> Mapping[str, Any]:
@@ -68,9 +69,9 @@ class Skill:
     def description(self) -> str:
         """The text for the listing, before it is cut."""
         text = self._text("description").strip(BLANKS) or self._first_line()
-        if when := self._text("when_to_use"):
-            text += f" - {when}"
-        return _INVISIBLE.sub(" ", text).replace("<", "&lt;").replace(">", "&gt;")
+        if (when := self.fields.get("when_to_use")) not in (None, ""):
+            text += f" - {variable_text(when)}"
+        return unicode.cleaned(text).replace("<", "&lt;").replace(">", "&gt;")
 
     @property
     def second_name(self) -> str | None:
@@ -92,27 +93,28 @@ class Skill:
 
     def _text(self, key: str) -> str:
         value = self.fields.get(key)
-        if isinstance(value, bool):
-            return str(value).lower()
-        return str(value) if isinstance(value, str | int | float) else ""
+        return variable_text(value) if isinstance(value, str | int | float) else ""
 
     def _first_line(self) -> str:
-        line = re.sub(r"^#+\s+", "", self.body.partition("\n")[0].strip(BLANKS))
+        line = re.sub(r"^#+\s+", "", self.body.lstrip(BLANKS).partition("\n")[0].strip(BLANKS))
         if utf16_length(line) > _FIRST_LINE_CHARS:
-            return utf16_start(line, _FIRST_LINE_CHARS - 3) + "..."
+            return utf16_start(line, _FIRST_LINE_CHARS - 3).replace("\ufffd", " ") + "..."
         return line or ("Custom command" if self.is_command else "Skill")
 
 
 def skills_of(start: str, plugins: Iterable[Plugin], files: WorkspaceFiles) -> list[Skill]:
     """Return the skills and the commands in the listing's order. The first of a name wins."""
-    homes = [os.path.join(files.managed_folder, ".claude")] if files.managed_folder else []
-    homes += [files.user_folder] if files.user_folder else []
-    homes += [os.path.join(folder, ".claude") for folder in files.project_folders(start)]
-    skills = _skill_files("", [os.path.join(home, "skills") for home in homes], files)
-    commands = _command_files("", [os.path.join(home, "commands") for home in homes], files)
+
+    def folders(kind: str) -> list[str]:
+        managed, user = files.outer_folders(kind)
+        return [*managed, *user, *files.claude_folders(start, kind)]
+
+    skills = _skill_files("", folders("skills"), files)
+    commands = list(_command_files("", folders("commands"), files))
+    commands.sort(key=lambda each: unicode.sort_key(each[0]))
     return [
         *_read(skills, files),
-        *_read(sorted(commands, key=lambda each: _sort_key(each[0])), files),
+        *_read(commands, files, is_command=True),
         *plugin_skills(plugins, files),
     ]
 
@@ -139,9 +141,7 @@ def _plugin_files(plugins: list[Plugin], files: WorkspaceFiles) -> list[tuple[st
     return found
 
 
-def _read(
-    found: Iterable[tuple[str, str]], files: WorkspaceFiles, *, in_plugin: bool = False
-) -> list[Skill]:
+def _read(found: Iterable[tuple[str, str]], files: WorkspaceFiles, **kind: bool) -> list[Skill]:
     skills = []
     first_with_text: dict[str, Path] = {}
     real = files.workspace.real_path
@@ -150,8 +150,8 @@ def _read(
         if not ((text := files.text(file)) or files.workspace.is_file(path)):
             continue
         twin = first_with_text.setdefault(text, path)  # a second link to one file is left out
-        if in_plugin or twin is path or real(path) != real(twin):
-            skills.append(Skill(name, Source(path, text), in_plugin=in_plugin))
+        if kind.get("in_plugin") or twin is path or real(path) != real(twin):
+            skills.append(Skill(name, Source(path, text), **kind))
     return skills
 
 
@@ -159,7 +159,7 @@ def _skill_files(
     prefix: str, folders: list[str], files: WorkspaceFiles
 ) -> Iterator[tuple[str, str]]:
     for folder in folders:
-        children = sorted(files.children(folder), key=_sort_key)
+        children = sorted(files.children(folder), key=unicode.sort_key)
         is_one_skill = prefix and SKILL_FILE in children
         for own in [folder] if is_one_skill else [os.path.join(folder, each) for each in children]:
             yield prefix + os.path.basename(own), os.path.join(own, SKILL_FILE)
@@ -169,7 +169,7 @@ def _command_files(
     prefix: str, paths: list[str], files: WorkspaceFiles
 ) -> Iterator[tuple[str, str]]:
     for listed in paths:
-        found = list(markdown_in([listed], files))
+        found = sorted(markdown_in([listed], files), key=lambda each: each.endswith(SKILL_FILE))
         skill_folders = {os.path.dirname(each) for each in found if each.endswith(SKILL_FILE)}
         for path in found:
             named, name = os.path.split(path)
@@ -179,11 +179,6 @@ def _command_files(
                 continue
             below = named[len(listed) + 1 :] or os.path.basename(named)
             yield prefix + below.replace(os.sep, ":"), path
-
-
-def _sort_key(name: str) -> str:
-    """Order names as JavaScript's `localeCompare` does."""
-    return name.casefold().translate(_PUNCTUATION_FIRST)
 
 
 class _Entry(NamedTuple):
@@ -198,7 +193,7 @@ class _Entry(NamedTuple):
 class SkillListing:
     """The list of skills that the model gets. When it is full, only names are added."""
 
-    def __init__(self, skills: Iterable[Skill], settings: SessionSettings) -> None:
+    def __init__(self, skills: Sequence[Skill], settings: SessionSettings) -> None:
         self.loaded: list[LoadedText] = []
         self.skills: list[Skill] = []
         self.undescribed: list[Skill] = []
@@ -210,9 +205,14 @@ class SkillListing:
             if skill.listed_as(settings) in ("on", "name-only"):
                 by_name.setdefault(skill.name, skill)
         own = list(by_name.values())
-        entries = [*_own_entries(own, settings), *_built_in_entries(own, settings)]
-        widths = [_width(each.description) + 2 if each.description else 0 for each in entries]
-        names = sum(_width(f"- {each.label}") + 1 for each in entries) - 1
+        entries = [
+            *_own_entries(own, {each.name for each in skills}, settings),
+            *_built_in_entries(own, settings),
+        ]
+        widths = [
+            unicode.width(each.description) + 2 if each.description else 0 for each in entries
+        ]
+        names = sum(unicode.width(f"- {each.label}") + 1 for each in entries) - 1
         self.needed = names + sum(widths)
         room = self.limit - names
         room -= sum(
@@ -255,9 +255,11 @@ def built_in_skills(settings: SessionSettings) -> dict[str, str]:
     return {name: states[name] for name in listed if not missing.get(name)}
 
 
-def _own_entries(skills: Sequence[Skill], settings: SessionSettings) -> Iterator[_Entry]:
+def _own_entries(
+    skills: Sequence[Skill], all_names: set[str], settings: SessionSettings
+) -> Iterator[_Entry]:
     cap = settings.get(DESCRIPTION_CAP)
-    taken = {skill.name for skill in skills} | BUILT_IN_SKILLS.keys()
+    taken = all_names | BUILT_IN_SKILLS.keys()
     for skill in skills:
         label, state = skill.name, skill.listed_as(settings)
         if (second := skill.second_name) and second not in taken:
@@ -279,11 +281,3 @@ def _built_in_entries(own: Sequence[Skill], settings: SessionSettings) -> Iterat
         length = min(BUILT_IN_SKILLS[name], settings.get(DESCRIPTION_CAP)) if state == "on" else 0
         if name not in replaced:
             yield _Entry(None, name, "x" * length, "", name not in _MAY_LOSE_DESCRIPTION)
-
-
-def _width(text: str) -> int:
-    """Return the columns that a text takes in a terminal, by which the listing is measured."""
-    if text.isascii():
-        return len(text)
-    visible = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in visible)

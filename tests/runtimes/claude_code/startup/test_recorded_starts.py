@@ -6,6 +6,7 @@ import pytest
 
 from tests.agents.sandbox import Sandbox
 from tests.runtimes.claude_code.startup.random_starts import (
+    lay_out,
     our_start,
     random_start,
     summary,
@@ -15,9 +16,10 @@ from tests.support import each_case
 
 
 @each_case("claude-start")
-def test_a_random_project_loads_what_the_real_program_loaded(case, tmp_path, monkeypatch):
-    sandbox, start = Sandbox(tmp_path), random_start(case["seed"])
-    sandbox.write(start["files"])
+def test_a_random_project_loads_what_the_real_program_loaded(case, tmp_path_factory, monkeypatch):
+    # The folder's name has no `_`, which would be markup in an import with an absolute path.
+    sandbox, start = Sandbox(tmp_path_factory.mktemp("c")), random_start(case["seed"])
+    lay_out(start, sandbox)
     ours = our_start(sandbox, monkeypatch, start["cwd"])
     assert summary(texts_of(ours, sandbox)) == case["loads"]
 
