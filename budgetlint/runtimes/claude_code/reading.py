@@ -5,7 +5,7 @@ import os
 from itertools import takewhile
 from pathlib import Path
 
-from budgetlint.core.workspace import Workspace
+from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.claude_code.places import main_checkout, managed_folder
 
 
@@ -58,7 +58,7 @@ class WorkspaceFiles:
         if may_leave and not self.workspace.exists(top / ".git"):
             folders = list(takewhile(lambda each: each != self.home, map(str, [top, *top.parents])))
         elif may_leave and not self.workspace.exists(top / ".claude" / kind):
-            folders.append(main_checkout(str(top), self.workspace.inputs))
+            folders.append(main_checkout(str(top), self.workspace))
         return [os.path.join(folder, ".claude", kind) for folder in dict.fromkeys(folders)]
 
     def outer_folders(self, kind: str) -> tuple[list[str], list[str]]:
@@ -70,11 +70,9 @@ class WorkspaceFiles:
         )
 
     def project_folders(self, start: str) -> list[str]:
-        """From where a session starts up to its repository's root. Outside one, only the start."""
-        folders = [os.path.abspath(start)]
-        while not self.workspace.exists(Path(folders[-1], ".git")):
-            parent = os.path.dirname(folders[-1])
-            if parent == folders[-1] or self.home in (parent, folders[-1]):
-                return folders[:1]
-            folders.append(parent)
-        return folders
+        """List the folders from `start` up to its repository's root, which cannot be HOME.
+
+        Outside a repository, the list has only `start`.
+        """
+        folders = list(map(str, self.workspace.repository_folders(absolute(start))))
+        return folders if folders and self.home not in folders else [os.path.abspath(start)]

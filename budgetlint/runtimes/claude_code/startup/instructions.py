@@ -83,7 +83,7 @@ class LoadedInstructions:
             folders = [folder for folder in folders if folder.is_relative_to(self._root)]
             names.pop()
         # A worktree inside its main checkout has its own copy of each shared file.
-        main = Path(main_checkout(str(self._root), self._workspace.inputs))
+        main = Path(main_checkout(str(self._root), self._workspace))
         copied = [each for each in self._root.parents if each.is_relative_to(main)]
         users_own = self._files.user_folder and absolute(self._files.user_folder) / "CLAUDE.md"
         has_claude_md = False
