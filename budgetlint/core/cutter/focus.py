@@ -30,6 +30,7 @@ _LEAST_VALUE = 0.03  # where the ends have set lengths, the room is not filled f
 _MOST_REFUSALS = 20  # lines that did not fit, after which the room counts as full
 _SMALL_GAP = 120  # bytes that are shown rather than marked
 _MARKER_BYTES = 20
+_COSTLIEST = 300  # bytes. A longer line ranks no lower, or a long message would never be whole.
 _LONGEST_UNUSUAL = 400  # bytes
 _PASSAGE = 160  # bytes from a line on, by which a repeated report is known
 _PASSAGE_LINES = 3  # different ones, or it is only one line that repeats
@@ -140,14 +141,15 @@ class _Focus:
     def _priority(self, offer: _Offer) -> float:
         """An offer's value per cost.
 
-        Long lines cost more, and a seed is worth only its new words.
+        Long lines cost more, and a seed with new words is worth more.
         """
-        priority: float = offer.value / max((len(offer.piece.text) + 40) / 100, 1) ** 0.25
+        size = min(len(offer.piece.text), _COSTLIEST)
+        priority: float = offer.value / max((size + 40) / 100, 1) ** 0.5
         if offer.direction == SEED:
             words = set(_WORD.findall(offer.piece.text))
             if offer.seed in _KEY_SIGNS and words and not words & self._words:
                 return priority * _UNTOLD
-            priority *= 0.4 + 0.4 * len(words - self._words) / max(len(words), 3)
+            priority *= 0.6 + 0.2 * len(words - self._words) / max(len(words), 3)
         return priority
 
     def _take(self, offer: _Offer) -> bool:
