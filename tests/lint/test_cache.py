@@ -114,8 +114,9 @@ def edit_at_random(project, rng):
 def test_random_edits_give_the_same_result_with_and_without_the_cache(project, lint, checked, seed):
     rng, outputs = random.Random(seed), set()
     write(project, {name: rng.choice(texts) for name, texts in TEXTS.items()})
-    for _ in range(30):
-        edit_at_random(project, rng)
+    for _ in range(25):
+        for _ in range(rng.randint(1, 3)):
+            edit_at_random(project, rng)
         let_files_age()
         expected = lint("--no-cache", "--verbose")
         assert lint("--verbose") == expected
