@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from budgetlint.core.config.schema import Field
 from budgetlint.core.config.spelling import intended
 from budgetlint.core.file_type import FileType
 from budgetlint.core.findings import Finding, Fix
 from budgetlint.core.secrets import QUOTED, mask_secrets, stars
 from budgetlint.core.syntax.source import Source
-from budgetlint.core.syntax.tree import Scalar
+from budgetlint.core.syntax.tree import Mapping, Node, Scalar
 from budgetlint.runtimes.registry import kinds
 
 if TYPE_CHECKING:
@@ -152,6 +153,17 @@ def _starts_of_our_values(documents: "Sequence[Document]") -> Iterator[int]:
             or intended(key.entry.name, key.field.properties)
         ]
         yield from (entry.value.start for entry in entries if isinstance(entry.value, Scalar))
+        others = Field(document.schema.schema.get("x-other-keys", {}))
+        yield from _starts_of_choices(document.root, others)
+
+
+def _starts_of_choices(node: Node | None, field: Field) -> Iterator[int]:
+    """Yield the values that must be one of a few words. A finding has to show a wrong one."""
+    if isinstance(node, Scalar) and field.choices:
+        yield node.start
+    for entry in node.entries if isinstance(node, Mapping) else ():
+        if child := field.properties.get(entry.name):
+            yield from _starts_of_choices(entry.value, child)
 
 
 def without_secrets(finding: Finding, masked: str) -> Finding:

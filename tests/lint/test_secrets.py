@@ -139,3 +139,11 @@ def test_a_login_in_a_url_and_an_imported_file_are_masked(project, output_of):
 def test_the_text_that_is_at_fault_stays_readable(name, template, line, project, output_of):
     write(project, {name: template.replace("@", line)})
     assert line in output_of()[1]
+
+
+def test_a_wrong_choice_in_another_setting_is_shown(project):
+    settings = '{"permissions": {"defaultMode": "allowEdits", "allow": ["Bash(hunter2)"]}}'
+    write(project, {".claude/settings.json": settings})
+    report = run("budgetlint").stdout
+    assert "cannot be `allowEdits`" in report
+    assert "hunter2" not in report

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from budgetlint.core.findings import Finding, Rule
 from budgetlint.core.hooks.rules import COMPETING_HOOK, DUPLICATE_HOOK
 from budgetlint.core.output.options import output_options
-from budgetlint.core.secrets import mask_secrets
 from budgetlint.core.syntax.source import Span, display_path
 from budgetlint.core.wording import quote
 from budgetlint.core.workspace import Workspace
@@ -55,6 +54,8 @@ class Competitor(NamedTuple):
     path: Path
 
     def __str__(self) -> str:
+        from budgetlint.core.secrets import mask_secrets  # slow to load, and every lint loads this
+
         name = quote(mask_secrets(self.label))
         return f"{name} in {display_path(self.path)} could rewrite the same output"
 
