@@ -1,7 +1,7 @@
 """The sections of a replay's report, for the terminal and for the page alike."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import PurePath
 
@@ -59,7 +59,7 @@ def sections(report: Report) -> Iterator[Block]:
 
 
 def _where_input_went(account: Account) -> Iterator[Block]:
-    titles = " and ".join(runtimes()[name].title for name, _ in account.by_runtime.most_common())
+    titles = _titles(name for name, _ in (+account.by_runtime or account.by_runtime).most_common())
     days = dict.fromkeys(map(_day, filter(None, (account.first_time, account.last_time))))
     yield Heading("Where the input went", level=1)
     amount = f"{count(account.requests, 'request')} and {count(account.sessions, 'session')}"
@@ -178,16 +178,14 @@ def _limits_on_output(report: Report) -> Iterator[Block]:
     totals = overall.totals
     if not totals.tool_results:
         return
-    names = dict.fromkeys(runtimes()[each.runtime or ""].title for each in plan.budgets.values())
-    limits = f"your settings for {' and '.join(names)}"
+    limits = f"your settings for {_titles(each.runtime or '' for each in plan.budgets.values())}"
     if plan.our_cut:
         limits = f"the cut of `budget run --{plan.our_cut.mode}`"
     yield Heading("Limits on tool output")
     if totals.results_cut:
         yield f"Under {limits}, {_outcome(overall, report.replay.account)}"
     else:
-        results = count(totals.tool_results, "tool result")
-        yield f"Under {limits}, none of the {results} would be cut any further."
+        yield f"Under {limits}, no tool result would be cut any further."
     if totals.results_cut and totals.results_failed:
         yield (
             f"{count(totals.results_failed, 'failed call')} stayed whole "
@@ -239,6 +237,11 @@ def _outcome(tally: Tally, account: Account) -> str:
         commands = count(totals.last_lines_lost, "command")
         sentence += f" The last line, which often gives the outcome, is cut from {commands}."
     return sentence
+
+
+def _titles(names: Iterable[str]) -> str:
+    *others, last = dict.fromkeys(runtimes()[name].title for name in names)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _errors(title: str, errors: Sequence[ErrorLine]) -> Table:

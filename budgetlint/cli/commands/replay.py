@@ -3,8 +3,8 @@
 With no PATH, it reads this project's sessions of Claude Code, Codex, OpenCode and Gemini CLI.
 Transcripts are only read, secrets in them are masked, and nothing leaves this machine.
 
-Tool results are measured under the settings of the runtime that wrote them. -a, --runtime and
---set choose other settings. --max, --focus and --fit measure the cut of `budget run` instead.
+Tool results are measured under the settings of the runtime that wrote them. --set tries another
+value, and -a or --runtime other settings. --max, --focus and --fit measure `budget run`'s cut.
 
 fields of --json:
   at the top   runtime, transcripts, sessions, requests, input_tokens, output_tokens, input, cache,
@@ -43,15 +43,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from budgetlint.cli.selection import add_selection, selected_budget, selection_of
+from budgetlint.cli.selection import add_selection, selection_of, tell_remarks
 from budgetlint.cli.tool_output import add_cut_options, project_output_options
-from budgetlint.core.budget import Budget
+from budgetlint.core.budget import Selection
 from budgetlint.core.console import print_json, tell
 from budgetlint.core.errors import UnknownField, UsageError
 from budgetlint.core.files import PRIVATE, write_atomically
 from budgetlint.core.walk import repository_of
 from budgetlint.core.wording import count, quote
 from budgetlint.enforce.hooks import hook_status
+from budgetlint.enforce.runtime_choice import choose_budget
 from budgetlint.runtimes.registry import open_budget
 
 if TYPE_CHECKING:
@@ -114,14 +115,13 @@ def run(args: argparse.Namespace) -> int:
     _check_usage(args)
     project = repository_of(Path.cwd()) or Path.cwd()
     sources = _find_sources(args, project)
-    budgets = _choose_budgets(args, list(dict.fromkeys(each.format.runtime for each in sources)))
+    wanted = selection_of(args)
+    if not (args.paths or wanted.agent or wanted.flags):
+        wanted = wanted._replace(folder=project)  # its sessions are read, so its settings count
+    selections = _choose_budgets(wanted, list(dict.fromkeys(s.format.runtime for s in sources)))
     our_cut = None
     if args.mode or args.max_bytes:
         our_cut = OurCut(args.mode or "focus", args.max_bytes, project_output_options().keep_lines)
-    selections = {
-        writer: selection_of(args)._replace(runtime=budget.runtime)
-        for writer, budget in budgets.items()
-    }
     plan = Plan(selections, our_cut, args.since, args.suggest, args.all_projects)
     with _progress("Replaying", sum(each.size for each in sources)) as advance:
         measured = replay(sources, plan, project, advance)
@@ -132,10 +132,10 @@ def run(args: argparse.Namespace) -> int:
     for gap in dict.fromkeys(gap for each in saved for gap in hook_status(each).gaps):
         tell("warning", gap)
     writer = measured.account.by_runtime.most_common(1)[0][0]
-    report = Report(budgets[writer].runtime, measured)
+    report = Report(selections[writer].runtime or writer, measured)
     if args.suggest:
         trial = try_limits(measured, writer)
-        advice = advise(measured, trial, report.runtime, Path.cwd())
+        advice = advise(measured, trial, report.runtime, wanted.folder)
         report = report._replace(advice=advice, trial=trial)
     if args.html:  # first, since a reader such as `head` may end us while we print
         from budgetlint.cli.report_page import render_page
@@ -180,23 +180,31 @@ def _find_sources(args: argparse.Namespace, project: Path) -> "list[Source]":
     return sources
 
 
-def _choose_budgets(args: argparse.Namespace, writers: Sequence[str]) -> dict[str, Budget]:
-    """The budget for each runtime's sessions: its own, unless options choose one for all."""
+def _choose_budgets(wanted: Selection, writers: Sequence[str]) -> dict[str, Selection]:
+    """The budget for each runtime's sessions: its own, unless options choose one for all.
 
-    def budget_of(runtime: str | None) -> Budget:
-        return selected_budget(argparse.Namespace(**vars(args) | {"runtime": runtime}))
+    A runtime that does not know the fields of --set goes without them, if another one does.
+    """
 
-    if args.agent or args.runtime:
-        return dict.fromkeys(writers, selected_budget(args))
-    if not (args.assignments or selection_of(args).flags):
-        return {writer: budget_of(writer) for writer in writers}
-    refusals = []
-    for runtime in (*writers, None):
+    def opened(selection: Selection) -> Selection:
+        budget = choose_budget(selection).raise_if_invalid()
+        tell_remarks(budget)
+        return selection._replace(runtime=budget.runtime)
+
+    if wanted.agent or wanted.runtime:
+        return dict.fromkeys(writers, opened(wanted))
+    chosen, refusals = {}, []
+    for writer in writers:
         try:
-            return dict.fromkeys(writers, budget_of(runtime))
+            chosen[writer] = opened(wanted._replace(runtime=writer))
         except (UnknownField, UsageError) as refusal:
             refusals.append(refusal)
-    raise refusals[0]
+    if chosen:
+        return {w: chosen.get(w) or opened(Selection(wanted.folder, runtime=w)) for w in writers}
+    try:
+        return dict.fromkeys(writers, opened(wanted))
+    except (UnknownField, UsageError):
+        raise refusals[0] from None
 
 
 @contextmanager

@@ -3,18 +3,18 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from budgetlint.core.budget import Budget, Selection
-from budgetlint.core.errors import BudgetError
 from budgetlint.core.savings import CompactionSetting, PartKind, Suggestion, UnusedSetting
 from budgetlint.core.syntax.source import display_path
 from budgetlint.core.transcripts import StartPart
 from budgetlint.core.wording import count, quote
 from budgetlint.enforce.replay.measure import Replay
-from budgetlint.enforce.replay.simulation import FEWEST_SESSIONS, Saving, Simulation, Usage
+from budgetlint.enforce.replay.project_start import ProjectStart
+from budgetlint.enforce.replay.simulation import FEWEST_SESSIONS, Saving, Simulation
 from budgetlint.enforce.replay.suggest import (
     Trial,
     budget_to_change,
@@ -22,7 +22,7 @@ from budgetlint.enforce.replay.suggest import (
     is_lower,
     suggest_value,
 )
-from budgetlint.runtimes.registry import handshake_of, runtimes
+from budgetlint.runtimes.registry import runtimes
 
 SMALLEST_SHARE = 0.005
 _NEARLY_AS_GOOD = 0.85
@@ -102,7 +102,11 @@ class _Adviser:
         self._simulation, self._budget = simulation, budget
         self._savings = runtimes()[budget.runtime].savings
         self._usage = sorted(simulation.usage, key=lambda each: each.time)
-        self._add_what_the_project_loads()
+        self._of_project: set[StartPart] = set()
+        if any(usage.is_of_project for usage in self._usage):
+            today = ProjectStart(budget)
+            self._usage = today.filled_in(self._usage)
+            self._of_project = {part for part, _ in today.texts}
 
     def candidates(self) -> Iterator[Advice]:
         if self._savings.compaction:
@@ -180,8 +184,8 @@ class _Adviser:
         else:
             title = "Keep the prompt cache for five minutes"
             evidence = (
-                f"{sessions} paid the higher price of a one-hour cache, which helped in {pauses}. "
-                "The saving pays for writing the cache again after those."
+                f"{sessions} paid the higher price of a one-hour cache, and had {pauses} of 5 to "
+                "60 minutes. The saving pays for writing the cache again after a pause."
             )
         yield Advice(
             self._budget.runtime,
@@ -197,7 +201,9 @@ class _Adviser:
 
     def _on_unused(self, setting: UnusedSetting) -> Iterator[Advice]:
         def fits(part: StartPart) -> bool:
-            return part.kind == setting.kind and bool(re.fullmatch(setting.names, part.name))
+            # The project's command `folder:name` is not a plugin's skill, `plugin:name`.
+            name = part.name.replace(":", "") if part in self._of_project else part.name
+            return part.kind == setting.kind and bool(re.fullmatch(setting.names, name))
 
         def unit(part: StartPart) -> str:
             """A plugin's skills can only be turned off together."""
@@ -285,25 +291,6 @@ class _Adviser:
                 saving.add(tokens * usage.start_price, tokens * usage.stress_price)
         return saving
 
-    def _add_what_the_project_loads(self) -> None:
-        """Where a session of this project does not record its start, today's files stand in."""
-        if not any(usage.is_of_project for usage in self._usage):
-            return
-        today: Counter[StartPart] = Counter()
-        try:
-            loaded = handshake_of(self._budget).loaded
-        except (BudgetError, OSError):
-            return  # the linter reports what is wrong with those files
-        for text in loaded:
-            if text.path and text.role == "skill listing":
-                is_skill = text.path.name == "SKILL.md"
-                name = text.path.parent.name if is_skill else text.path.stem
-                if text.path.is_relative_to(self._budget.folder):
-                    today[StartPart("skill", name)] += text.tokens
-            elif text.path and text.role.endswith(("instructions", "import", "rule")):
-                today[StartPart("instructions", str(text.path))] += text.tokens
-        self._usage = [_filled_in(usage, today.items()) for usage in self._usage]
-
 
 def _unit_of(setting: CompactionSetting) -> str:
     """Why the advised value is not the size in the title."""
@@ -314,15 +301,6 @@ def _unit_of(setting: CompactionSetting) -> str:
         if setting.margin
         else ""
     )
-
-
-def _filled_in(usage: Usage, today: Iterable[tuple[StartPart, int]]) -> Usage:
-    if not usage.is_of_project:
-        return usage
-    recorded = {part.kind for part in usage.loaded}
-    missing = {part: tokens for part, tokens in today if part.kind not in recorded}
-    fits = sum(missing.values()) < usage.start_tokens  # else the files have grown since
-    return usage._replace(loaded=usage.loaded | missing) if fits else usage
 
 
 def _listed(names: Sequence[str], most: int) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from budgetlint.core.output.tokens import CLAUDE, estimator_for
+from budgetlint.core.output.tokens import CLAUDE, TokenEstimator, estimator_for
 from budgetlint.core.savings import CompactionSetting
 from budgetlint.core.transcripts import StartPart, is_within
 from budgetlint.enforce.replay.account import (
@@ -70,6 +70,7 @@ class Usage(NamedTuple):
     """What one token of the start cost over the whole session."""
     stress_price: float
     is_of_project: bool
+    estimator: TokenEstimator
 
 
 class Simulation:
@@ -113,9 +114,10 @@ class Simulation:
         start = sum(contexts.starts[at] for at in own) / len(own)
         stress = _ESTIMATE_MARGIN * READ_PRICE * sum(contexts.times[at] for at in own)
         is_of_project = not session.folder or is_within(session.folder, self._project)
-        time = session.requests[own[-1]].time
+        last, each = session.requests[own[-1]], price / (start or 1)
+        estimator = estimator_for(last.model)
         return Usage(
-            time, session.loaded, session.used, start, price / (start or 1), stress, is_of_project
+            last.time, session.loaded, session.used, start, each, stress, is_of_project, estimator
         )
 
 

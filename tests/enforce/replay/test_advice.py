@@ -1,10 +1,12 @@
 """What `--suggest` advises, and when it keeps quiet."""
 
 import json
+import re
 import shlex
 
 import pytest
 
+from budgetlint.core.output.tokens import CLAUDE_4_6
 from tests.enforce.replay.replaying import log, replay_json
 from tests.enforce.replay.rollouts import Rollout
 from tests.enforce.replay.sessions import Metered
@@ -261,3 +263,30 @@ def test_a_limit_spares_the_results_that_it_would_cut_at_a_loss(project):
 
     value = advice_on(project, builds)["toolOutputLimits"]["value"]
     assert value["toolOutputLimits.bash.maxBytes"] == 6144
+
+
+def test_the_projects_commands_go_by_their_listed_names_from_any_folder(project, home, monkeypatch):
+    command = f"---\ndescription: {LINE * 20}\n---\nDo it.\n"
+    names = ("ci/typed", "ci/idle")
+    write(project, {f".claude/commands/{name}.md": command for name in names})
+    write(project, {".git/HEAD": "ref: refs/heads/main\n", "src/a.py": ""})
+    for number in range(5):
+        session = Metered(f"s{number}", folder=project)
+        session.prompt("<command-name>/ci:typed</command-name>")
+        session.say()
+        folder = re.sub("[^A-Za-z0-9]", "-", str(project))
+        session.save(home / f".claude/projects/{folder}/{number}.jsonl")
+    monkeypatch.chdir(project / "src")
+    [found] = replay_json("--suggest")["advice"]
+    assert (found["field"], found["value"]) == ("skillOverrides", {"ci:idle": "name-only"})
+
+
+def test_instructions_are_priced_in_the_tokens_of_the_sessions_model(project):
+    text = "Always run the tests first.\n" * 600
+    write(project, {"CLAUDE.md": text})
+
+    def older(session):
+        session.model = "claude-opus-4-6"
+
+    found = advice_on(project, older, folder=project)["CLAUDE.md"]
+    assert found["value"] == pytest.approx(CLAUDE_4_6.count(text) / 2, abs=2)

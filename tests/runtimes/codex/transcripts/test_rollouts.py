@@ -173,8 +173,8 @@ def mixed(project):
 @pytest.mark.parametrize(
     ("options", "runtime", "cut"),
     [
-        (LOW, "codex", 4),
-        (("--set", "bash.maxBytes=2KB"), "claude-code", 2),
+        ((*LOW, "--runtime", "codex"), "codex", 4),
+        (("--set", "bash.maxBytes=2KB", "--runtime", "claude-code"), "claude-code", 2),
         (("--set", "max_output_bytes=2KB"), "abbyfile", 2),
         (("--runtime", "opencode", "--set", "tool_output.max_bytes=2000"), "opencode", 4),
         (("--focus", "--max", "2KB"), "codex", 4),
@@ -186,6 +186,14 @@ def test_a_mixed_folder_goes_under_one_budget_which_may_spare_failures(
     report = replay_json(mixed, *options)
     assert (report["runtime"], list(report["tools"])) == (runtime, ["exec_command", "Bash"])
     assert (report["results_cut"], report["results_failed"]) == (cut, 4 - cut)
+
+
+@pytest.mark.parametrize(
+    ("options", "tool"), [(LOW, "exec_command"), (("--set", "bash.maxBytes=2KB"), "Bash")]
+)
+def test_one_runtimes_field_saves_nothing_in_the_sessions_of_another(mixed, options, tool):
+    tools = replay_json(mixed, *options)["tools"]
+    assert [name for name, each in tools.items() if each["results_cut"]] == [tool]
 
 
 def test_focus_shows_the_evidence_that_codex_and_fit_lose(mixed):
