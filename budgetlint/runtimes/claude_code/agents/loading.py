@@ -21,17 +21,18 @@ STRIPPED = "Claude Code loads it with none of its keys"
 _LATE_OR_OPEN = re.compile(r"\ufeff?(\s*)---([-a-z]*)[ \t]*[\r\n](?:\s|#.*)*+[\w-]+ *:")
 _RUNS_ON = re.compile(r"""^description:[ \t]++[^|>"'\s].*+\s*\n(?![\w-]+:|#).""", re.M)
 _CLOSING_LINE = re.compile(r"^---[ \t]*\r?$", re.M)
-_KEY = re.compile(r"^([\w-]+):", re.M)
+_KEY = re.compile(r"^([\w-]+) *:", re.M)
 _HOOK_KEYS = re.compile("^(?:hooks|PreToolUse|PermissionRequest)", re.M)
 _ONLY_IN_AGENTS = {"name", "tools", "allowed-tools", "model", "context_budget", "return_contract"}
 
 
 def unread_frontmatter(document: Document, effect: str) -> list[Finding]:
-    """The one fault for which no key is read, if there is one."""
+    """The one fault for which no key is used, if there is one."""
     source = document.source
     if block_of(source.text) is None:
         return list(_check_delimiters(source, effect))
-    if document.root is not None and document.slots[()].value is not MISMATCH:
+    is_read = document.root is not None and document.slots[()].value is not MISMATCH
+    if is_read and not (effect == SKIPPED and _loses_identity(document)):
         return []
     if early_end := list(check_early_end(document)):
         return [finding._replace(effect=Effect(effect)) for finding in early_end]
@@ -72,17 +73,27 @@ def _check_delimiters(source: Source, effect: str) -> Iterator[Finding]:
 
 def check_early_end(document: Document) -> Iterator[Finding]:
     """Report a `---` inside a value or a comment, if keys are lost after it."""
-    text, end = document.source.text, document.end
-    closing = _CLOSING_LINE.search(text, end) if document.start else None
-    if closing is None or text[end - 1] == "\n":
-        return
-    lost = _KEY.search(text, end, closing.start())
-    if lost or document.root is None:
-        effect = Effect(f"Claude Code does not read {quote(lost[1])}") if lost else None
-        span = Span(document.source, end, end + len("---"))
+    lost = _keys_after_early_end(document)
+    if lost or (lost is not None and document.root is None):
+        effect = Effect(f"Claude Code does not read {quote(lost[0])}") if lost else None
+        span = Span(document.source, document.end, document.end + len("---"))
         message = "this `---` ends the frontmatter"
         finding = rules.SYNTAX_ERROR.at(span, message, "Remove it, or write `--`", effect=effect)
         yield finding._replace(old_amount=0)
+
+
+def _keys_after_early_end(document: Document) -> list[str] | None:
+    """Return None if the frontmatter ends at the line that is meant to close it."""
+    text, end = document.source.text, document.end
+    closing = _CLOSING_LINE.search(text, end) if document.start else None
+    if closing is None or text[end - 1] == "\n":
+        return None
+    return _KEY.findall(text, end, closing.start())
+
+
+def _loses_identity(document: Document) -> bool:
+    lost = _keys_after_early_end(document) or ()
+    return any(key in lost and not document.get(key) for key in ("name", "description"))
 
 
 def check_identity(document: Document) -> Iterator[Finding]:

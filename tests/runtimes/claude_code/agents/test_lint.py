@@ -244,3 +244,8 @@ def test_the_short_cut_hides_no_finding(name, description, tools):
     text = f"---\nname: a{name}\ndescription: {description}\ntools: a{tools}\n---\n"
     whole = check_subagent(Source(absolute(AGENT), text), Context(Workspace(), {}))
     assert len(budgetlint.lint_text(text, AGENT)) == len(list(whole))
+
+
+def test_dashes_that_cut_off_the_name_are_the_one_finding():
+    [finding] = lint({AGENT: "---\ncolor: red\n# --- who\nname: a\ndescription: d\n---\n"})
+    assert "this `---` ends the frontmatter, so Claude Code skips" in finding.message
