@@ -39,7 +39,7 @@ class Losses(NamedTuple):
     def of(cls, kept: Kept, evidence: Evidence | None, max_bytes: int, max_lines: int) -> "Losses":
         output, gaps = kept.reader.output, kept.gaps()
         errors, best = _hidden_errors(kept, evidence) if evidence else (0, [])
-        fetch = Fetch("lines", 1, 1)
+        fetch = Fetch("lines", 1, 1 if gaps else output.lines)
         if gaps and evidence:  # without it, the middle cannot be read
             lead = best[0] if best else _best_hidden_hint(kept, evidence)
             gap = (lead and kept.gap_at(lead.offset)) or max(gaps, key=_size)

@@ -43,6 +43,8 @@ def gap_marker(start: Place, stop: Place, *, is_end: bool = False) -> bytes:
 
 def hidden_amount(lines: int, total_lines: int, size: int) -> str:
     """How much is hidden, in words. `lines` counts those that are not shown whole."""
+    if not size:  # only colour codes and progress frames were left out
+        return "no line hidden"
     where = f", in {lines:,} of {total_lines:,} lines" if total_lines > 1 else ""
     return f"{count(size, 'byte')} hidden{where}"
 

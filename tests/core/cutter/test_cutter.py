@@ -211,3 +211,10 @@ def test_an_error_after_many_progress_frames_is_not_joined_to_one():
     frames = "".join(f"{n % 100}% |####|\r" for n in range(3000))
     text = focus(f"{filler(900)}{frames}OSError: disk full\n{filler(900)}", clean=plain_text).text
     assert re.search(r"[\r\n]OSError: disk full\n", text)
+
+
+def test_a_log_that_fits_without_its_colour_codes_says_that_no_line_is_hidden():
+    log = Output("\x1b[1m\x1b[32mok\x1b[0m\n" * 100)
+    text = Cutter(1000, store=CacheStore(), clean=plain_text).shape(log).text
+    assert text.startswith("ok\n" * 100 + "[no line hidden]\n")
+    assert "--lines 1:100" in text
