@@ -139,8 +139,13 @@ def _files(roots: Sequence[Path], checker: FileChecker) -> list[tuple[str, Found
             for file in walk(root, report.fail, enters, checker.walked, linter.workspace.listings):
                 if marker := marker_in(file):
                     in_projects.add(marker)
-                if linter.discovery.may_be_ours(file, linter.workspace):
-                    files.setdefault(file, "walk")
+                found = [file]
+                # A walk enters no link, but a runtime finds its settings through `.claude -> x`.
+                if marker == file and linter.workspace.is_folder(Path(file)):
+                    found = list(walk(Path(file), report.fail, lambda _: False, checker.walked))
+                for each in found:
+                    if linter.discovery.may_be_ours(each, linter.workspace):
+                        files.setdefault(each, "walk")
             # A runtime also loads what a walk skips, such as files behind a link to a folder.
             for path in sorted(in_projects):
                 for shown in linter.files_with_start_findings(Path(path), thorough=False):

@@ -82,7 +82,7 @@ class Inventory:
         ]
         discovery, prefix = Discovery(with_budgets), os.path.join(root, "")
         files, own_reads = [], snapshot.reads.copy()
-        for name in sorted(snapshot.names - self.skipped.keys()):
+        for name in sorted((snapshot.names | snapshot.names_behind_links()) - self.skipped.keys()):
             location = prefix + name.replace("/", os.sep)
             if self._under != root and not Path(location).is_relative_to(self._under):
                 continue

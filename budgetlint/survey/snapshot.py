@@ -94,6 +94,16 @@ class Snapshot(Workspace):
                 found.append(path)
         return sorted(found)
 
+    def names_behind_links(self) -> set[str]:
+        """The files directly in each hidden folder that is a link, as in `.claude -> shared`."""
+        hidden = (name for name in self.names if name.startswith(".", name.rfind("/") + 1))
+        return {
+            f"{name}/{child}"
+            for name in hidden
+            for child in self.children(self.root / name)
+            if self.is_file(self.root / name / child)
+        }
+
     @cached_property
     def _folders(self) -> dict[str, set[str]]:
         """The children of each folder."""

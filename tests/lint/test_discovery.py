@@ -119,3 +119,11 @@ def test_a_walk_leaves_out_what_git_leaves_out(project, home, files):
         assert len(expected) == 5
         assert reported(folder) == expected
         assert reported(folder / "sub") == [name for name in expected if "/sub/" in name]
+
+
+def test_settings_are_checked_through_a_link_to_their_folder(project):
+    write(project, {"shared/config.toml": "tool_output_token_limit = 900\n"})
+    (project / ".codex").symlink_to("shared")
+    assert "Checked 1 file (1 Codex): no problems" in run("budgetlint").stdout
+    write(project, {"shared/config.toml": "tool_output_token_limt = 900\n"})
+    assert ".codex/config.toml:1:1: error[unknown-key]" in run("budgetlint").stdout

@@ -115,6 +115,14 @@ def test_a_linked_file_is_read_as_of_each_revision(project, changes):
     assert [row[2:4] for row in changes()] == [(9000, 5000)]
 
 
+def test_settings_are_read_through_a_link_to_their_folder(project, changes):
+    write(project, {"shared/settings.json": bash_limit(9000)})
+    os.symlink("shared", ".claude")
+    commit(project)
+    write(project, {"shared/settings.json": bash_limit(5000)})
+    assert [row[2:4] for row in changes()] == [(9000, 5000)]
+
+
 @pytest.mark.parametrize("side", ["HEAD", "the working tree"])
 @pytest.mark.parametrize(
     ("name", "whole", "broken"),
