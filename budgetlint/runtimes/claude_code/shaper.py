@@ -153,9 +153,10 @@ class _FailedCommand(Shaper):
         units, start, end = text.encode("utf-16-le"), text, ""
         marker, length = "", opening + len(units) // 2
         if length > LONGEST_WHOLE_FAILURE:
-            start = units[: 2 * (_FAILURE_END - opening)].decode("utf-16-le", "replace")
-            end = units[-2 * _FAILURE_END :].decode("utf-16-le", "replace")
-            marker = f"\n\n... [{length - 2 * _FAILURE_END} characters truncated] ...\n\n"
+            start = units[: 2 * (_FAILURE_END - opening)].decode("utf-16-le", "ignore")
+            end = units[-2 * _FAILURE_END :].decode("utf-16-le", "ignore")
+            hidden = length - opening - utf16_length(start + end)
+            marker = f"\n\n... [{hidden} characters truncated] ...\n\n"
         elif len(read) == output.size:
             return Shaped.unchanged(output)
         head, tail = (min(len(each.encode()), len(read)) for each in (start, end))

@@ -125,6 +125,7 @@ def test_results_are_the_same(claude, monkeypatch, record, seed):
 def test_the_edge_of_each_default_limit(claude, monkeypatch, record):
     outputs = [
         *(("Bash", [["é", count]]) for count in (15_000, 15_001)),
+        (FAILING, [["x", 1], ["🚀", 7000], ["y", 1]]),  # both cuts fall inside an emoji
         *((MCP, [["é", count]]) for count in (50_000, 50_001, 100_001, 100_002)),
         *(("Read", [["1234567\n", 32_768], ["x", count]]) for count in (0, 1)),
         *(("Grep", [["m\n", count]]) for count in (250, 251)),

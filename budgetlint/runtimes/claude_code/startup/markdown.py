@@ -24,6 +24,7 @@ _COMMENT = re.compile(r"<!--.*?(?:(-->)|\Z)", re.S)
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=((?:[^\s\\#]|\\ ){1,255}))")
 _PATH_END = re.compile(r"[][*_`<!.,;:?)}]|$")
 _IMPORT = re.compile(r"(?<![^\s\ufeff])@((?:[A-Za-z0-9._/-]|~/)(?:[^\s\\#]|\\ )*)")
+_LINK_DEFINITION = re.compile(r"\[[^]]+\]: *<.*>")  # wider than in CommonMark
 _NEEDS_PARSER = re.compile(r": +(?:[>|]|(?:true|false|null|[0-9.]+) *$)", re.M | re.I)
 
 
@@ -120,7 +121,7 @@ def _prose(text: str) -> Iterator[str]:
         elif block.nesting == -1:
             if parents.pop().endswith("list_open") and parents[-1:] == ["list_item_open"]:
                 parents[-1] = "the rest of an item, after its inner list"
-        elif "@" not in block.content:
+        elif "@" not in block.content or _LINK_DEFINITION.fullmatch(block.content):
             continue
         elif _is_comment(block):
             yield _without_comments(block.content)
