@@ -17,34 +17,40 @@ _SECTION_OR_EXCLUDES = (
 class LocalIgnores:
     """One repository's rules. They differ from user to user, so they never hide a tracked file."""
 
-    def __init__(self, root: Path, git: Path, patterns: Patterns, workspace: Workspace) -> None:
+    def __init__(
+        self, root: Path, git: Path, patterns: Patterns | None, workspace: Workspace
+    ) -> None:
         self._prefix_length = len(os.path.join(root, ""))
         self._git = git
         self._patterns = patterns
         self._workspace = workspace
 
     @classmethod
-    def of(cls, root: Path, workspace: Workspace) -> "LocalIgnores | None":
-        """None if there are no such rules."""
+    def of(cls, root: Path, workspace: Workspace) -> "LocalIgnores":
         git = workspace.git_folder(root)
         common = absolute(git / _text(git / "commondir", workspace).strip())
         files = [*_users_file(root, common, workspace), common / "info" / "exclude"]
-        patterns = patterns_in(files, workspace)
-        return cls(root, git, patterns, workspace) if patterns else None
+        return cls(root, git, patterns_in(files, workspace), workspace)
 
     def match(self, path: str, name: str) -> bool:
-        return bool(self._patterns.verdict(self._relative(path), name))
+        return bool(self._patterns and self._patterns.verdict(self._relative(path), name))
 
     def is_tracked(self, path: str) -> bool:
         """Whether git's index has this file, or a file in this folder."""
         name = os.fsencode(self._relative(path))
         if name.endswith(b"/"):
             return name in self._index
+        if b"/" in name and name.rpartition(b"/")[2] not in self._file_names:
+            return False  # a search of the whole index for each of many ignored files is slow
         # In the index a path follows the low byte of its length, and ends in a NUL.
         return bytes([len(name) % 256]) + name + b"\0" in self._index
 
     def _relative(self, path: str) -> str:
         return path[self._prefix_length :].replace(os.sep, "/")
+
+    @cached_property
+    def _file_names(self) -> set[bytes]:
+        return set(re.findall(rb"/([^/\0]++)\0", self._index))
 
     @cached_property
     def _index(self) -> bytes:

@@ -27,7 +27,9 @@ class _Ignores(NamedTuple):
     """Each .gitignore, the nearest first, with the length of its folder's path."""
     local: LocalIgnores | None = None
     only_tracked: bool = False
-    """Whether the local rules ignore this folder, although git tracks something in it."""
+    """Whether the rules ignore this folder, although git tracks something in it."""
+    keeps_tracked: bool = False
+    """Whether a .gitignore, too, never hides a tracked file. That costs a look at git's index."""
 
     def with_gitignore(self, folder: str, workspace: Workspace) -> "_Ignores":
         patterns = patterns_in([Path(folder, ".gitignore")], workspace)
@@ -39,11 +41,17 @@ class _Ignores(NamedTuple):
         """The rules within an entry, or None if it is ignored. A folder's names end in `/`."""
         for prefix_length, patterns in self.shared:
             verdict = patterns.verdict(path[prefix_length:].replace(os.sep, "/"), name)
+            if verdict:
+                return self._if_tracked(path) if self.keeps_tracked else None
             if verdict is not None:
-                return None if verdict else self
-        if self.local and (self.only_tracked or self.local.match(path, name)):
-            return self._replace(only_tracked=True) if self.local.is_tracked(path) else None
+                return self
+        if self.only_tracked or (self.local and self.local.match(path, name)):
+            return self._if_tracked(path)
         return self
+
+    def _if_tracked(self, path: str) -> "_Ignores | None":
+        is_tracked = self.local and self.local.is_tracked(path)
+        return self._replace(only_tracked=True) if is_tracked else None
 
 
 def walk(
@@ -52,6 +60,8 @@ def walk(
     enters: Callable[[str], bool] = lambda folder: True,
     inputs: Inputs | None = None,
     listings: dict[str, set[str]] | None = None,
+    *,
+    keeps_tracked: bool = False,
 ) -> Iterator[str]:
     """The paths of the files below `root`, by name. What it reads is recorded in `inputs`.
 
@@ -59,7 +69,7 @@ def walk(
     environments and our own cache are not entered.
     """
     workspace, own_cache = Workspace(inputs=inputs), results_folder()
-    pending = [(str(root), _inherited(root, workspace))]
+    pending = [(str(root), _inherited(root, workspace)._replace(keeps_tracked=keeps_tracked))]
     while pending:
         folder, ignores = pending.pop()
         try:
@@ -99,3 +109,37 @@ def _inherited(root: Path, workspace: Workspace) -> _Ignores:
     for folder in folders[folders.index(top) : 0 : -1]:
         ignores = ignores.with_gitignore(str(folder), workspace)
     return ignores
+
+
+def as_cloned(workspace: Workspace, project: Path) -> Workspace:
+    """Return the files that CI has: without the user's own, and without those that git ignores.
+
+    If git ignores the whole project, it is no part of that repository, and nothing in it is hidden.
+    """
+    personal, shared = workspace.with_user_config, workspace.without_user_config
+    known: dict[str, _Ignores | None] = shared.remember(as_cloned, dict)
+
+    def rules_in(folder: str) -> _Ignores | None:
+        if folder not in known:
+            above, name = os.path.split(folder)
+            if personal.may_have(folder, (".git",)) and personal.exists(Path(folder, ".git")):
+                local = LocalIgnores.of(Path(folder), personal)
+                rules: _Ignores | None = _Ignores(local=local, keeps_tracked=True)
+            elif name:
+                outer = rules_in(above)
+                rules = outer and outer.below(folder + "/", name + "/")
+            else:
+                rules = _Ignores()
+            if rules and rules.local and personal.may_have(folder, (".gitignore",)):
+                rules = rules.with_gitignore(folder, personal)
+            known[folder] = rules
+        return known[folder]
+
+    def is_ignored(path: str) -> bool:
+        folder, _, name = path.rpartition(os.sep)
+        rules = rules_in(folder)
+        return rules is None or rules.below(path, name) is None
+
+    if rules_in(str(project)) is None:
+        return shared
+    return shared.remember((as_cloned, Workspace), lambda: shared.hiding(is_ignored))

@@ -89,6 +89,9 @@ class Workspace:
         """If so, runtimes skip the user's and the system's files, and take a project as trusted."""
         self.environ: Mapping[str, str] = {} if repository_only else _Variables(self.inputs)
         self._assume_trust = assume_trust
+        self.with_user_config = self
+        """The workspace from which `without_user_config` was made."""
+        self._is_hidden: Callable[[str], bool] | None = None
 
     @property
     def trusts_project(self) -> bool:
@@ -110,6 +113,13 @@ class Workspace:
         twin.repository_only, twin.environ, twin.home, twin._remembered = True, {}, None, {}
         return twin
 
+    def hiding(self, is_hidden: Callable[[str], bool]) -> "Workspace":
+        """Return the same workspace, in which some of the saved files do not exist."""
+        twin = copy(self)
+        twin._is_hidden, twin._remembered = is_hidden, {}
+        vars(twin).pop("without_user_config", None)  # the one made earlier hides nothing
+        return twin
+
     def read(self, path: Path) -> Source:
         """The file's text, unsaved if there is any. Raises OSError."""
         if self._unsaved and path in self._unsaved:
@@ -120,7 +130,10 @@ class Workspace:
 
     def read_bytes(self, path: str) -> bytes:
         """The file as it is saved. Raises OSError."""
-        return read_file(path, self.inputs)
+        data = read_file(path, self.inputs)
+        if self._is_hidden and self._is_hidden(path):
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+        return data
 
     def admit_pipe(self, path: Path) -> None:
         """Read a pipe that the user names, once, so that `read` gives it like a file."""
@@ -138,7 +151,8 @@ class Workspace:
     def is_file(self, path: Path) -> bool:
         if (self._unsaved and path in self._unsaved) or (self._piped and path in self._piped):
             return True
-        return self._kind(path) == stat.S_IFREG
+        is_there = self._kind(path) == stat.S_IFREG
+        return is_there and not (self._is_hidden and self._is_hidden(str(path)))
 
     def files_named(self, folder: Path, names: Iterable[str]) -> list[Path]:
         """The files in a folder that have one of these names."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from budgetlint.core.file_type import FileType
 from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import Source, Span
+from budgetlint.core.walk import as_cloned
 from budgetlint.core.workspace import Workspace
 from budgetlint.lint import output_policy, startup_policy
 from budgetlint.lint.options import Options
@@ -32,8 +33,9 @@ def check_policy(
                 yield from (output_policy.default_finding(each, start, line()) for each in defaults)
     if here := [s for s in starts if startup_policy.file_to_report_in(s, options) == source.path]:
         yield from startup_policy.check_sessions(line(), here, options, workspace)
+    cloned = as_cloned(workspace, source.path.parent)
     for kind in kinds:
-        yield from startup_policy.check_agent(source, line, kind, options, workspace)
+        yield from startup_policy.check_agent(source, line, kind, options, cloned)
 
 
 def files_with_breaches(

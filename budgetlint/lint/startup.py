@@ -15,6 +15,7 @@ from budgetlint.core.errors import BudgetError
 from budgetlint.core.file_type import FileType
 from budgetlint.core.findings import Finding
 from budgetlint.core.syntax.source import Source, Span
+from budgetlint.core.walk import as_cloned
 from budgetlint.core.workspace import Workspace
 from budgetlint.lint.options import Options
 from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes, runtimes_starting_in
@@ -110,7 +111,7 @@ def _start(runtime: str, root: Path, workspace: Workspace) -> Start | None:
         return None  # only its agents have a start, and each is judged with its own file
     try:
         selection = Selection(root, runtime=runtime, needs_agent=False, starts_here=True)
-        budget = open_budget(selection, workspace)
+        budget = open_budget(selection, as_cloned(workspace, root))
         handshake = handshake_of(budget)
     except (BudgetError, OSError):
         return None  # a file that cannot be read is reported when its own turn comes

@@ -38,7 +38,7 @@ TEXTS = {
         'extend = "base.toml"',
     ],
     "base.toml": ["[policy]\nmax-startup-tokens = 50", ""],
-    ".gitignore": ["sub/", "a.md"],
+    ".gitignore": ["sub/", "a.md", "rules/\nnotes.txt"],
     ".git/info/exclude": ["a.md", ""],
     "CLAUDE.md": ["@notes.txt", "Short", "word " * 20_000],
     "notes.txt": ["word " * 500, "word", "word " * 30_000, "@sub/deep.mdx"],

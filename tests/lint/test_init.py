@@ -1,4 +1,5 @@
 import json
+import subprocess
 import tomllib
 
 import pytest
@@ -56,3 +57,29 @@ def test_nothing_is_overwritten_or_hidden(existing, project):
     assert result.returncode == 2
     assert "nothing was written" in result.stderr
     assert {path.name: path.read_text() for path in project.iterdir()} == existing
+
+
+@pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude", "~/.config/git/ignore"])
+def test_files_that_git_ignores_are_in_no_figure_of_the_repository(project, home, rules):
+    def figures():
+        [shown] = json.loads(run("budget", "show", "--json").stdout)
+        start = json.loads(run("budget", "handshake", "--json").stdout)
+        run("budgetlint", "--init")
+        policy = options_in(project)["policy"]
+        (project / "budgetlint.toml").unlink()
+        assert shown["value"] == start["repository_tokens"] == policy["max-startup-tokens"]
+        return policy
+
+    write(project, CLEAN | {".claude/rules/team.md": "Test every fix."})
+    subprocess.run("git init -q && git add .", shell=True, check=True)
+    in_a_clone = figures()
+    write(home if "~" in rules else project, {rules.removeprefix("~/"): "rules/\n*.local.json"})
+    personal = {"rules/mine.md": "Be brief. " * 99, "settings.local.json": '{"model": "haiku"}'}
+    write(project / ".claude", personal)
+    assert figures() == in_a_clone
+
+
+def test_a_project_in_an_ignored_folder_still_has_a_start(project, monkeypatch):
+    write(project, {".git/HEAD": "", ".gitignore": "*", "app/CLAUDE.md": CLEAN["CLAUDE.md"]})
+    monkeypatch.chdir("app")
+    assert "max-startup-tokens = " in run("budgetlint", "--init").stdout

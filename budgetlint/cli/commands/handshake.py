@@ -25,6 +25,7 @@ from budgetlint.core.budget import Budget
 from budgetlint.core.console import print_json, tell
 from budgetlint.core.errors import BudgetError, missing_extra
 from budgetlint.core.handshake import Handshake, OwnReport
+from budgetlint.core.walk import as_cloned
 from budgetlint.core.wording import count, printable, quote
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.registry import handshake_of, open_budget, runtimes
@@ -91,6 +92,6 @@ def _repository_tokens(budget: Budget) -> int | None:
     """Return the figure of `budget show` and the policy, which leave out this user's own files."""
     try:
         selection = budget.selection._replace(runtime=budget.runtime)
-        return handshake_of(open_budget(selection, Workspace(repository_only=True))).tokens
+        return handshake_of(open_budget(selection, as_cloned(Workspace(), Path.cwd()))).tokens
     except (BudgetError, OSError):  # the agent or the profile is this user's own
         return None

@@ -59,7 +59,8 @@ def _inventory_of(typed: str | None) -> Inventory:
     root = repository_of(folder) or (Path.cwd() if path.is_relative_to(Path.cwd()) else folder)
     # What the user names is read even where git ignores it.
     named = [] if not typed or path == root else walk(path) if path.is_dir() else [path]
-    names = (Path(file).relative_to(root).as_posix() for file in (*walk(root), *named))
+    files = (*walk(root, keeps_tracked=True), *named)
+    names = (Path(file).relative_to(root).as_posix() for file in files)
     return Inventory(Snapshot(root, names), path if typed else None)
 
 
