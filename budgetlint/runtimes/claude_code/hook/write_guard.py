@@ -114,9 +114,12 @@ class ReadRecord:
         if len(own) == len(entries):
             return own, own
 
-        from budgetlint.runtimes.claude_code.hook.calls import calls_of
+        from budgetlint.runtimes.claude_code.hook.calls import calls_of, wait_for_call
 
-        calls = {call.get("id") for call in calls_of("Read", self._event.get("transcript_path"))}
+        event, transcript = self._event, self._event.get("transcript_path")
+        if event.get("tool_use_id") and not event.get("agent_id"):
+            wait_for_call(event["tool_name"], event["tool_use_id"], transcript)
+        calls = {call.get("id") for call in calls_of("Read", transcript)}
         return own, [
             entry
             for entry in entries

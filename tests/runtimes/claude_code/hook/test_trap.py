@@ -176,7 +176,8 @@ def test_a_sub_agents_failure_has_its_limit(shell, cap):
     assert saved_in(text) == BUILD[-5000:]
     assert len(text) <= 1000 if "bytes" in cap else len(text.splitlines()) <= 30
     shell.file.with_suffix(".output.budgetlint").unlink()
-    write(".", {"session/subagents/agent-1.jsonl": call + record(tool_use_id="1")})
+    answered = call + record(tool_use_id="1")
+    write(".", {"session/subagents/agent-1.jsonl": answered, "session.jsonl": call})
     assert shell.run(command) == (2, BUILD[-5000:])
 
 

@@ -122,6 +122,15 @@ def test_a_fork_or_a_sub_agent_inherits_the_lines_that_were_not_seen(heir):
     assert refusal(**heir) is None and refusal()
 
 
+def test_a_forks_transcript_is_waited_for(monkeypatch):
+    read_lines(tool_use_id="cut")
+    calls = [("Read", "cut"), ("Write", "now")]
+    blocks = [{"type": "tool_use", "name": name, "id": each} for name, each in calls]
+    late = json.dumps({"message": {"content": blocks}})
+    monkeypatch.setattr("time.sleep", lambda _: Path("t.jsonl").write_text(late))
+    assert refusal(session_id="fork", tool_use_id="now")
+
+
 def test_what_its_caller_saw_does_not_count_for_a_sub_agent():
     read_lines(agent_id="1")
     for offset in range(1, len(LINES), 50):
