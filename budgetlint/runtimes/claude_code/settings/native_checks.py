@@ -8,6 +8,7 @@ from budgetlint.core.config.layers import Layer
 from budgetlint.core.config.values import shown
 from budgetlint.core.findings import Finding
 from budgetlint.core.rules import CLAMPED_VALUE, NO_EFFECT
+from budgetlint.core.syntax.tree import plain_data
 from budgetlint.core.wording import quote
 from budgetlint.runtimes.claude_code import native
 from budgetlint.runtimes.claude_code.hook.handlers import SessionHooks
@@ -64,7 +65,7 @@ def check_read_back(file: SettingsFile, session: "ClaudeCodeBudget") -> Iterator
 def _check_clamp(file: SettingsFile, name: str, slot: Slot) -> Iterator[Finding]:
     written = slot.value
     if "x-holds" in slot.field.schema:
-        written = values.variable_text(written)
+        written = values.variable_text(plain_data(slot.entry.value))
         if values.variable_problem(slot.field, written):
             return
         written = values.read_variable(slot.field, written)

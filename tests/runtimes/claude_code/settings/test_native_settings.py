@@ -98,6 +98,7 @@ def test_a_fault_whose_intent_is_clear_is_fixed(settings, rule, fixed):
         (env(**{WINDOW: "50000"}), "clamped-value", "to 100000"),
         (env(**{WINDOW: "5x"}), "invalid-value", "uses 100000"),
         (env(**{MCP: "lots"}), "invalid-value", "uses its default"),
+        (env(BASH_MAX_OUTPUT_LENGTH={"a": 1}), "invalid-type", "uses its default"),
         (env(CLAUDE_CODE_MAX_TURNS="9"), "no-effect", "in a project's settings"),
         (env(CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS="1e1"), "invalid-value", "uses its default"),
         (env(ENABLE_TOOL_SEARCH="auto:101"), "invalid-value", "0 to 100"),
