@@ -29,7 +29,8 @@ def test_prints_the_result_alone_on_stdout_and_the_account_on_stderr(project):
     assert result.stderr.split("\n") == [
         "head-tail: 9 lines, 63 bytes, about 35 tokens -> 4 lines, 85 bytes, about 33 tokens",
         "note: over context_budget.max_output_lines: 6 (per_tool, a.md:13)",
-        "note: Abbyfile cuts this only if the command exits 0; `budget run` also cuts the output "
+        "note: Abbyfile cuts this only if the command exits 0. If it fails, the model gets all "
+        "of it (see --failed). `budget run` also cuts the output "
         "of a failure",
         "warning: the output grew by 22 bytes",
         "",
@@ -194,3 +195,9 @@ def test_a_path_that_cannot_be_read(path):
 def test_save_says_when_there_was_nothing_to_save(project):
     write(project, {"a.md": budgeted(*SMALL)})
     assert "--save wrote nothing" in preview("--save", input=numbered(9)).stderr
+
+
+def test_abbyfile_passes_a_failure_whole(project):
+    result = run("budget", "preview", "--runtime", "abbyfile", "--failed", input=FINAL_ERROR)
+    assert (result.returncode, result.stdout) == (0, FINAL_ERROR)
+    assert "applies no budget to a command that fails" in result.stderr

@@ -164,3 +164,9 @@ def test_a_thousands_dot_is_not_saved(runtime, field, project):
     result = run("budget", "config", "set", field, "25.000", "--runtime", runtime)
     assert "Write `25000`" in result.stderr
     assert list(project.iterdir()) == []
+
+
+def test_a_key_without_a_space_after_its_colon(project):
+    text = "context_budget:\n  max_output_lines:500\n"
+    [found] = budgetlint.lint_text(text, ".abbyfile/a/config.yaml")
+    assert found.message.endswith("Put a space after the colon.")

@@ -144,9 +144,12 @@ def _defaults(inventory: Inventory, unset: list[str]) -> Iterator[Block]:
         rows += [[title, Code(name), Code(budget.show(s))] for name, s in main.items()]
         commands += [f"`budget config set {name} VALUE --runtime {runtime}`" for name in main][:1]
     if rows:
-        yield "Where no file sets a limit, these defaults apply:"
+        yield "Where no file of the repository sets a limit, these defaults apply:"
         yield Table(["Runtime", "Setting", "Default"], rows)
-        yield f"To set one: {commands[0]}"
+        yield [
+            f"To set one: {commands[0]}",
+            "Your personal settings are not shown here. `budget config get` includes them.",
+        ]
 
 
 def _hooks(inventory: Inventory) -> Iterator[Block]:

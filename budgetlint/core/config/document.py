@@ -307,6 +307,9 @@ class Document:
         if fix and isinstance(node, Scalar) and node.quote and fix.edits[0].text == node.text:
             remedy = "Remove the quotes"
             fix = fix._replace(title=remedy)
+        if isinstance(node, Scalar) and not node.quote and field.type == "object":
+            key, colon, _ = node.text.partition(":")
+            remedy = "Put a space after the colon" if colon and field.child(key) else remedy
         message = f"{self._subject(slot)} must be {values.expected(field)}, not {found}"
         return rules.INVALID_TYPE.at(
             self.value_span(slot),

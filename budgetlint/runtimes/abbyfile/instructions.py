@@ -90,6 +90,13 @@ def handshake_of(budget: AbbyfileBudget) -> Handshake:
 
 
 def _notes(budget: AbbyfileBudget, sent: ServerInstructions) -> Iterator[str]:
+    if not sent.eager:
+        tokens = budget.token_estimator.count(sent.instructions)
+        yield (
+            "this agent is lazy: the model fetches its prompt with the tool `get_instructions`. "
+            f"`budget show` and the policy count only the instructions above ({tokens:,} tokens), "
+            "and the figure for `lazy` adds that tool's definition"
+        )
     if budget.state.listing and not budget.state.listing.binary:
         yield "under `binary: false` Abbyfile builds no server; `budget serve` sends this"
     if sent.prompt_override:

@@ -87,6 +87,9 @@ class AbbyfileShaper(Shaper):
         strategy = "spill" if uri else "head-tail"
         return Shaped(output, parts, strategy, exceeded, uri, warnings + flaws)
 
+    def on_failure(self) -> Shaper | None:
+        return _FailedCommand() if self.tool == _SHELL else None
+
     def caveats(self, output: Output) -> list[str]:
         return list(self._find_caveats(output))
 
@@ -134,6 +137,18 @@ class AbbyfileShaper(Shaper):
         end = output.before_trailing(b"\n")
         start = output.before_newlines(tail)
         return head_parts, notice, [b"\n", range(start, end)] if start < end else []
+
+
+class _FailedCommand(Shaper):
+    def shape(self, output: Output, *, save: bool = False) -> Shaped:
+        return Shaped.unchanged(output)
+
+    def caveats(self, output: Output) -> list[str]:
+        return [
+            "Abbyfile applies no budget to a command that fails. Its output goes into the error "
+            f"message, up to {format_size(_CAPTURED_BYTES)}. To cut it, have the agent call "
+            "`budget run -- COMMAND`"
+        ]
 
 
 def size_of(parts: Sequence[Part]) -> int:
@@ -226,8 +241,8 @@ def _caveats(
         yield f"Abbyfile never cuts the output of `{tool}`"
     if tool == _SHELL and limits.on_overflow != "passthrough" and limits.exceeded_by(output):
         yield (
-            "Abbyfile cuts this only if the command exits 0; `budget run` also cuts the output of "
-            "a failure"
+            "Abbyfile cuts this only if the command exits 0. If it fails, the model gets all of it "
+            "(see --failed). `budget run` also cuts the output of a failure"
         )
     is_custom = agent is not None and tool in agent.custom_tools
     policy = settings["command_policy.max_output_bytes"].value

@@ -78,8 +78,8 @@ def install(before: ClaudeCodeBudget, *, allow_read: bool = False) -> Change:
         )
     if not _allowing(budget, rule):
         notes.append(
-            "the model needs your permission to read a saved output. `--allow-read` gives it "
-            "for this project's"
+            "the model needs your permission to read a saved output. Add `--allow-read` to give "
+            "it for the outputs of this project"
         )
     return Change(lines, warnings, notes)
 
