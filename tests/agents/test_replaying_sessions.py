@@ -93,7 +93,9 @@ def test_the_account_and_what_advised_settings_do(
     sandbox, runtime, driver, file, setting, read, delegate
 ):
     sandbox.write({"project/.agents/skills/idle/SKILL.md": SKILL})
-    commands = [[driver.shell_call("seq 1500; exit 2")], [driver.shell_call("seq 30000")]]
+    # OpenCode drops whole chunks of a pipe, so its cut is known only if the last one is large.
+    texts = ("seq 1500 > a; cat a; exit 2", "seq 30000 > b; cat b")
+    commands = [[driver.shell_call(text)] for text in texts]
     model = driver.converse(sandbox, [*commands, [read], [delegate], [driver.shell_call("seq 2")]])
     report = check_account(sandbox, runtime, model)
     [agent] = report["costliest"]["subagents"]
