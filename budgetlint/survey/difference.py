@@ -16,7 +16,7 @@ from budgetlint.survey.inventory import Inventory
 from budgetlint.survey.looseness import is_looser
 from budgetlint.survey.pairing import pair_up
 from budgetlint.survey.policy_changes import policy_changes
-from budgetlint.survey.startup_changes import startup_changes
+from budgetlint.survey.startup_changes import startup_changes, subagent_start_change
 
 
 class Difference:
@@ -44,6 +44,8 @@ class Difference:
         self.is_broken_now = bool(new.unreadable)
         for before, after in pair_up(old.budgets, new.budgets):
             self._compare(before, after)
+            if before and after:
+                self.values += subagent_start_change(before, after, startup_allowance)
         self.values = _without_repeats(self.values)
         self.values += startup_changes(old, new, startup_allowance)
         self.values += hook_changes(old, new)

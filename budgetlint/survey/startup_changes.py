@@ -1,12 +1,16 @@
 """Changes in what loads at the start: its size, and the servers and hooks that add to it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from budgetlint.core.errors import BudgetError
 from budgetlint.core.handshake import Handshake, Unmeasured
 from budgetlint.core.secrets import mask_secrets
+from budgetlint.runtimes.registry import handshake_of, runtimes
 from budgetlint.survey.changed_value import ChangedValue, Side
+from budgetlint.survey.found_budget import FoundBudget
 from budgetlint.survey.inventory import Inventory
 
 STARTUP_TOKENS = "startup_tokens"
@@ -30,6 +34,24 @@ def startup_changes(old: Inventory, new: Inventory, allowance: int) -> Iterator[
             starts = _Starts(runtime, name, before[runtime, name], handshake)
             yield from _size_change(starts, new.start, allowance)
             yield from _unmeasured_changes(starts, new.start)
+
+
+def subagent_start_change(
+    before: FoundBudget, after: FoundBudget, allowance: int
+) -> Iterator[ChangedValue]:
+    """The change in a sub-agent's start, if its own file changed.
+
+    Growth in shared instructions is reported once, for the session.
+    """
+    runtime, name = after.budget.runtime, after.budget.name
+    is_subagent = name and runtimes()[runtime].scopes and runtimes()[runtime].handshake
+    if not is_subagent or before.faults or after.faults:
+        return
+    old, new = ([source.text for source in side.sources.values()] for side in (before, after))
+    if old != new:
+        with suppress(BudgetError):  # the source of a generated file may be missing
+            starts = _Starts(runtime, name, handshake_of(before.budget), handshake_of(after.budget))
+            yield from _size_change(starts, after.place, allowance)
 
 
 def _size_change(starts: _Starts, root: Path, allowance: int) -> Iterator[ChangedValue]:

@@ -161,3 +161,13 @@ def test_a_hook_that_stops_cutting_is_looser(project, cause):
 def test_a_repository_with_only_agents_md_has_a_start(project):
     commit(project, {"AGENTS.md": RULE})
     assert [row["runtime"] for row in rows("show")] == ["codex", "opencode"]
+
+
+def test_a_sub_agents_own_growth_is_reported_and_shared_growth_only_once(project):
+    path, head = ".claude/agents/a.md", "---\nname: a\ndescription: d\n---\n"
+    commit(project, {path: head + RULE, "CLAUDE.md": RULE})
+    write(project, {"CLAUDE.md": RULE * 200})
+    assert [(row["name"], row["path"]) for row in rows("diff")] == [(None, "CLAUDE.md")]
+    write(project, {path: head + RULE * 200, "CLAUDE.md": RULE})
+    [row] = rows("diff")
+    assert (row["name"], row["path"], row["looser"]) == ("a", path, True)
