@@ -88,7 +88,7 @@ class StartReport:
             f"{count(built_in.size, 'byte')} more. The policy does not count them."
         )
         rows = [[each.size, json.dumps(each.settings), each.loses] for each in built_in.savings]
-        yield from _table(["SAVES", "SETTING", "YOU LOSE"], rows) if rows else ()
+        yield from _table(["BYTES SAVED", "SETTING", "YOU LOSE"], rows) if rows else ()
 
     def _catalogue(self) -> Iterator[str]:
         if not self._plugins:

@@ -20,10 +20,18 @@ _COMMENTS = {
     STARTUP_CEILING: "What a session of any runtime may load from this repository at its start.",
     SUBAGENT_CEILING: "The same for each sub-agent.",
 }
+_HIDDEN_PROBLEMS = (
+    "From now on they are hidden, also from --fix. To repair them first, delete both files and run "
+    "`budgetlint`."
+)
 _NEXT_STEPS = """
-Commit {files}. To check each pull request, run this in CI:
+Commit {files}. To check each pull request, install budgetlint in CI as you did here, and run:
 
     budgetlint --strict    # on GitHub, add --format github
+    budget diff origin/main...HEAD --fail-on looser
+
+The first command holds the ceilings, which are those of your largest session and sub-agent.
+The second also stops growth in the smaller ones, a new MCP server and a raised limit.
 
 To check each commit, add this under `repos` in .pre-commit-config.yaml:
 
@@ -48,7 +56,7 @@ def set_up(folder: Path) -> str:
     if existing := options_for(folder / _OPTIONS, Workspace()).path:
         raise UsageError(
             f"{display_path(existing)} already contains the options, so nothing was written. "
-            f"`budget handshake` gives the current figure for `{STARTUP_CEILING}`"
+            "To change a ceiling, edit that file. `budgetlint` says how much a start is over it"
         )
     ceilings, problems = _measure(folder)
     if problems and (folder / _BASELINE).exists():
@@ -59,6 +67,7 @@ def set_up(folder: Path) -> str:
     if problems:
         check_paths([folder], Request(write_baseline=folder / _BASELINE), parallel=True)
         lines.append(f"Wrote {_BASELINE}: it accepts the {count(problems, 'problem')} found today.")
+        lines.append(_HIDDEN_PROBLEMS)
     return "\n".join([*lines, _NEXT_STEPS.format(files="both files" if problems else "it")])
 
 

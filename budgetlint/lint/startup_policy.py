@@ -99,7 +99,10 @@ def _breach(
         f"over the policy's `{option}` of {ceiling:,}{others}"
     )
     command = f"budget handshake {printable(flags)}"
-    remedy = f"Cut {count(total - ceiling, 'token')}. `{command}` lists what is loaded"
+    remedy = (
+        f"Cut {count(total - ceiling, 'token')}, or raise the ceiling in the options. "
+        f"`{command}` lists what is loaded"
+    )
     return OVER_POLICY.at(span, problem, remedy)._replace(subject=option, amount=total)
 
 
