@@ -1,6 +1,7 @@
 """Where the input went: its parts, the cache, the rankings, and which requests count."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -261,3 +262,13 @@ def test_the_unrecorded_beginning_of_a_conversation_is_not_the_start(project):
         session.save(project / f"{session.name}.jsonl")
     parts = replay_json(".")["input"]
     assert (parts["start"], parts["other"]) == (20_000, 80_000)
+
+
+def test_a_session_in_the_projects_folder_counts_unless_it_is_a_namesakes(project, home):
+    folder = home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(project))
+    for name, ran_in in (("moved", "/old/place"), ("namesake", f"{project.parent}-{project.name}")):
+        session = Metered(name, folder=ran_in)
+        session.call("Read", "text", {"file_path": f"/{name}.md"})
+        session.say()
+        session.save(folder / f"{name}.jsonl")
+    assert [each["name"] for each in replay_json()["costliest"]["files"]] == ["/moved.md"]

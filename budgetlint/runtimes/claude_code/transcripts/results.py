@@ -69,13 +69,15 @@ class SessionFile(Transcript):
     @staticmethod
     def find(workspace: Workspace, project: Path | None) -> Iterator[Location]:
         projects = Path(user_folder(workspace.environ), "projects")
-        name = re.sub("[^A-Za-z0-9]", "-", str(project or ""))
+        name = _folder_name(project)
         for folder in sorted(projects.glob(f"{name[:_LONGEST_FOLDER_NAME]}*")):
             for path in json_lines_under(folder):
                 # `/work/shop-2` and `/work/shop/2` have the same folder, so the records decide.
                 records = opening_records(file_lines(path)) if project else ()
                 cwd = next((record["cwd"] for record in records if "cwd" in record), None)
-                if is_within(cwd, project) or (cwd is None and folder.name == name):
+                # A session may also have been copied here, or moved with its project.
+                was_put_here = folder.name == name and not _folder_name(cwd).startswith(name)
+                if was_put_here or is_within(cwd, project):
                     yield Location(path)
 
     @staticmethod
@@ -246,3 +248,8 @@ def _note_usage(usage: Usage, request: Request) -> None:
             request.output += other.output_tokens or 0
             request.cached += other.cache_read_input_tokens or 0
             request.written += other.cache_creation_input_tokens or 0
+
+
+def _folder_name(project: object) -> str:
+    """The name of the folder in which Claude Code keeps a project's sessions."""
+    return re.sub("[^A-Za-z0-9]", "-", str(project or ""))
