@@ -19,7 +19,7 @@ from budgetlint.cli.report_blocks import (
     Timeline,
 )
 from budgetlint.core.config.units import format_size
-from budgetlint.core.wording import count, short_number
+from budgetlint.core.wording import count, quote, short_number
 from budgetlint.enforce.replay.account import Account, Cause, Sum
 from budgetlint.enforce.replay.advice import SMALLEST_SHARE, Advice
 from budgetlint.enforce.replay.report import Report, ranked
@@ -84,8 +84,9 @@ def _what_to_change(report: Report) -> Iterator[Block]:
         yield "Add `--suggest` to simulate other settings on these sessions."
     elif report.advice:
         yield Note(
-            "Savings are simulated shares of the input's cost, after what each change costs. They "
-            "overlap, so do not add them up. The stress case assumes much worse conditions."
+            "Each saving is simulated, and is a share of what you pay for input. Savings overlap, "
+            "so do not add them up. The stress case assumes worse conditions, such as three times "
+            "as much reading again."
         )
         yield from (_advice(each, number, report) for number, each in enumerate(report.advice, 1))
     elif report.replay.account.sessions < FEWEST_SESSIONS:
@@ -150,7 +151,7 @@ def _rankings(account: Account) -> Iterator[Block]:
         yield Heading("What cost the most")
         yield Note(
             "A call and its result count once for each later request that held them. A sub-agent "
-            "has a conversation of its own, and its row shows all the input of that."
+            "has a conversation of its own, which counts only if the transcripts hold it."
         )
         yield table("Tool", "Calls", account.tools)
         yield table("File", "Calls", account.files)
@@ -220,7 +221,8 @@ def _limits_on_output(report: Report) -> Iterator[Block]:
     advised = [each.text for each in report.advice or ()]
     if report.trial and report.trial.suggestion.text not in advised:
         outcome = _outcome(report.trial.results.overall(), report.replay.account)
-        yield f"Other limits were tried, and are not advised (see `--json`). Under them, {outcome}"
+        limits = ", ".join(map(quote, report.trial.suggestion.assignments))
+        yield f"These limits were tried, and are not advised: {limits}. Under them, {outcome}"
 
 
 def _outcome(tally: Tally, account: Account) -> str:

@@ -93,3 +93,9 @@ class Savings(NamedTuple):
     cache_lifetime: str | None = None
     """The field that takes `5m` or `1h`."""
     unused: Sequence[UnusedSetting] = ()
+
+    @property
+    def simulated(self) -> set[str]:
+        """The fields that only a simulation can try."""
+        compaction = self.compaction or CompactionSetting("")
+        return {compaction.field, compaction.outranked_by, self.cache_lifetime or ""} - {""}

@@ -4,7 +4,7 @@ With no PATH, it reads this project's sessions of Claude Code, Codex, OpenCode a
 Transcripts are only read, secrets in them are masked, and nothing leaves this machine.
 
 Tool results are measured under the settings of the runtime that wrote them. --set tries another
-value, and -a or --runtime other settings. --max, --focus and --fit measure `budget run`'s cut.
+limit, and -a or --runtime other settings. --max, --focus and --fit measure `budget run`'s cut.
 
 fields of --json:
   at the top   runtime, transcripts, sessions, requests, input_tokens, output_tokens, input, cache,
@@ -53,7 +53,7 @@ from budgetlint.core.walk import repository_of
 from budgetlint.core.wording import count, quote
 from budgetlint.enforce.hooks import hook_status
 from budgetlint.enforce.runtime_choice import choose_budget
-from budgetlint.runtimes.registry import open_budget
+from budgetlint.runtimes.registry import open_budget, runtimes
 
 if TYPE_CHECKING:
     from budgetlint.enforce.replay.measure import Replay
@@ -127,7 +127,6 @@ def run(args: argparse.Namespace) -> int:
         measured = replay(sources, plan, project, advance)
     if args.since and not measured.account.requests:
         raise UsageError("found no request since that time. Give --since an earlier one")
-    _print_remarks(measured)
     saved = (open_budget(each._replace(assignments=())) for each in selections.values())
     for gap in dict.fromkeys(gap for each in saved for gap in hook_status(each).gaps):
         tell("warning", gap)
@@ -137,6 +136,7 @@ def run(args: argparse.Namespace) -> int:
         trial = try_limits(measured, writer)
         advice = advise(measured, trial, report.runtime, wanted.folder)
         report = report._replace(advice=advice, trial=trial)
+    _print_remarks(measured)
     if args.html:  # first, since a reader such as `head` may end us while we print
         from budgetlint.cli.report_page import render_page
 
@@ -189,6 +189,12 @@ def _choose_budgets(wanted: Selection, writers: Sequence[str]) -> dict[str, Sele
     def opened(selection: Selection) -> Selection:
         budget = choose_budget(selection).raise_if_invalid()
         tell_remarks(budget)
+        for field in runtimes()[budget.runtime].savings.simulated & budget.command_line.keys():
+            tell(
+                "warning",
+                f"--set changes no figure for {quote(field)}, since it only replays limits on tool "
+                "output. `--suggest` simulates several values of that setting",
+            )
         return selection._replace(runtime=budget.runtime)
 
     if wanted.agent or wanted.runtime:

@@ -99,7 +99,8 @@ def _report(inventory: Inventory, values: list[WrittenValue], faults: list[str])
         titles = [runtime.title for runtime in runtimes().values()]
         yield f"Found no settings or agents of {listing(titles).replace('`', '')}."
         yield [
-            "To see a runtime's defaults: `budget config get --runtime claude-code`",
+            "To see a runtime's defaults and your personal settings: "
+            "`budget config get --runtime claude-code`",
             "To cut a command's output, for any agent: `budget run --max 8KB -- COMMAND`",
         ]
     known = {f.budget.runtime for f in inventory.budgets if f.faults or f.computed_settings}

@@ -54,7 +54,11 @@ def advise(measured: Replay, trial: Trial | None, runtime: str, folder: Path) ->
     candidates = [_on_output(trial, measured, runtime)] if trial else []
     for name, simulation in measured.simulations.items():
         budget = budget_to_change(Selection(folder, runtime=name, needs_agent=False), measured.plan)
-        candidates += _Adviser(simulation, budget).candidates()
+        adviser = _Adviser(simulation, budget)
+        candidates += adviser.candidates()
+        for field, value in adviser.followed.items():
+            note = f"{quote(field)} is {value} in your settings already, so it needs no advice"
+            measured.notes[note] = None
     least = SMALLEST_SHARE * measured.account.cost
     sound = (
         each for each in candidates if _is_sound(each.saving) and each.saving.cost >= least > 0
@@ -82,7 +86,8 @@ def _on_output(trial: Trial, measured: Replay, runtime: str) -> Advice:
         typed if len(typed) > 1 else typed[field],
         saving,
         f"These limits cut {totals.results_cut:,} of {count(totals.tool_results, 'result')}, in "
-        f"{count(saving.sessions, 'session')}. The saving pays for fetching one in six again.",
+        f"{count(saving.sessions, 'session')}. The cost of fetching one in six again is "
+        "subtracted.",
         f"The cuts hide {count(totals.error_lines_lost, 'error line')}.",
         totals.results_cut / (totals.tool_results or 1),
         trial.suggestion.advice,
@@ -102,6 +107,8 @@ class _Adviser:
         self._simulation, self._budget = simulation, budget
         self._savings = runtimes()[budget.runtime].savings
         self._usage = sorted(simulation.usage, key=lambda each: each.time)
+        self.followed: dict[str, object] = {}
+        """The settings that would be advised, if the user had not made the change already."""
         self._of_project: set[StartPart] = set()
         if any(usage.is_of_project for usage in self._usage):
             today = ProjectStart(budget)
@@ -136,13 +143,16 @@ class _Adviser:
             field = setting.outranked_by
         switches = {f: on for f, on in setting.needs.items() if now[f].value not in (on, None)}
         if not (switches or is_lower(self._budget, field, value)):
+            if field in now and now[field].origin != "default":
+                self.followed[field] = now[field].value
             return
         saving, edits = sound[point], simulation.edits
         risk = "A summary can lose decisions, which is not measured here."
         if edits:
             risk = (
                 f"{saving.harmed:,} of {count(edits, 'edit')} ({saving.harmed / edits:.0%}) quoted "
-                f"text that a compaction would have dropped. {risk}"
+                "text that a compaction would have dropped, so the model would have to read it "
+                f"again. {risk}"
             )
         yield Advice(
             self._budget.runtime,
@@ -150,9 +160,9 @@ class _Adviser:
             field,
             value,
             saving,
-            f"The context grew past that size in {count(saving.sessions, 'session')}. The saving "
-            f"pays for {count(saving.events, 'compaction')}: the summary that replaces the "
-            f"conversation, a new cache, and reading files again. {_unit_of(setting)}".rstrip(),
+            f"The context grew past that size in {count(saving.sessions, 'session')}. The cost of "
+            f"{count(saving.events, 'compaction')} is subtracted: the summary that replaces the "
+            f"conversation, a new cache, and reading files again.{_unit_of(setting, value)}",
             risk,
             saving.harmed / edits if edits else None,
             *self._compaction_saved_as(setting, field, value, switches),
@@ -173,19 +183,20 @@ class _Adviser:
         value, saving = max(self._simulation.cache_lifetime.items(), key=lambda each: each[1].cost)
         setting = self._budget.settings().get(field)
         if setting and setting.value == value:
+            self.followed[field] = value
             return
         sessions, pauses = count(saving.sessions, "session"), count(saving.events, "pause")
         if value == "1h":
             title = "Keep the prompt cache for one hour"
             evidence = (
                 f"In {sessions}, the five-minute cache expired during {pauses} of under an hour. "
-                "The saving pays for the higher price of writing to a one-hour cache."
+                "The higher price of writing to a one-hour cache is subtracted."
             )
         else:
             title = "Keep the prompt cache for five minutes"
             evidence = (
                 f"{sessions} paid the higher price of a one-hour cache, and had {pauses} of 5 to "
-                "60 minutes. The saving pays for writing the cache again after a pause."
+                "60 minutes. The cost of writing the cache again after a pause is subtracted."
             )
         yield Advice(
             self._budget.runtime,
@@ -240,8 +251,8 @@ class _Adviser:
             saving,
             f"They add about {count(tokens, 'token')} to every request, and none of "
             f"{count(saving.sessions, 'session')} used them: {listed}.",
-            f"{setting.loses} Of the last {count(len(later), 'session')}, {surprised:,} used one "
-            "that the earlier sessions had never used.",
+            f"{setting.loses} If you had turned off the unused ones halfway, {surprised:,} of the "
+            f"{count(len(later), 'later session')} would have missed one.",
             surprised / len(later),
             *((setting.by_hand, "", ()) if setting.by_hand else self._saved_as(suggestion)),
         )
@@ -292,15 +303,13 @@ class _Adviser:
         return saving
 
 
-def _unit_of(setting: CompactionSetting) -> str:
+def _unit_of(setting: CompactionSetting, value: float) -> str:
     """Why the advised value is not the size in the title."""
     if setting.window:
-        return f"The setting is a share of the model's {setting.window:,} tokens."
-    return (
-        f"A compaction starts {setting.margin:,} tokens below the setting."
-        if setting.margin
-        else ""
-    )
+        return f" Set {value}, because the setting is a share of {setting.window:,} tokens."
+    if setting.margin:
+        return f" Set {value}, because a compaction starts {setting.margin:,} tokens earlier."
+    return ""
 
 
 def _listed(names: Sequence[str], most: int) -> str:

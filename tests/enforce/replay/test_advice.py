@@ -51,6 +51,10 @@ def test_long_sessions_should_compact_earlier_and_the_risk_is_measured(project):
     assert (found["risk_share"], found["simulated"]) == (0.5, True)
     apply(found)
     assert advice(project) == {}
+    said = run("budget", "replay", "all", "--suggest").stderr
+    assert "`autoCompactWindow` is 233000 in your settings already" in said
+    said = run("budget", "replay", "all", "--set", "autoCompactWindow=333000").stderr
+    assert "--set changes no figure for `autoCompactWindow`" in said
 
 
 def test_a_compaction_pays_for_its_summary_its_new_cache_and_reading_again(project):
