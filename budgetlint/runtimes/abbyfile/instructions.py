@@ -90,13 +90,6 @@ def handshake_of(budget: AbbyfileBudget) -> Handshake:
 
 
 def _notes(budget: AbbyfileBudget, sent: ServerInstructions) -> Iterator[str]:
-    if not sent.eager:
-        tokens = budget.token_estimator.count(sent.instructions)
-        yield (
-            "this agent is lazy: the model fetches its prompt with the tool `get_instructions`. "
-            f"`budget show` and the policy count only the instructions above ({tokens:,} tokens), "
-            "and the figure for `lazy` adds that tool's definition"
-        )
     if budget.state.listing and not budget.state.listing.binary:
         yield "under `binary: false` Abbyfile builds no server; `budget serve` sends this"
     if sent.prompt_override:
@@ -114,6 +107,7 @@ def _changed_hints(budget: AbbyfileBudget, hints: _Hints) -> Iterator[str]:
 
 def _lines(sent: ServerInstructions, hints: _Hints) -> list[str]:
     size = count(len(sent.instructions.encode()), "byte")
+    tokens = CLAUDE.count(sent.instructions)
     text = sent.instructions.replace("\r\n", "\n").expandtabs(4)
     return [
         f"instructions ({'eager' if sent.eager else 'lazy'}, {size}):",
@@ -124,6 +118,10 @@ def _lines(sent: ServerInstructions, hints: _Hints) -> list[str]:
         "estimated tokens:",
         f"  eager: {sent.eager_tokens:,}",
         f"  lazy: {sent.lazy_tokens:,}, and {sent.eager_tokens:,} more once it is loaded",
+        "",
+        "An eager agent sends its whole prompt at the start. A lazy one sends short instructions",
+        "and the tool `get_instructions`, with which the model fetches the prompt.",
+        f"`budget show` and the policy count the instructions above: {count(tokens, 'token')}.",
     ]
 
 
