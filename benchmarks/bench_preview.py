@@ -28,11 +28,18 @@ def measure(name: str, block: bytes, path: Path) -> None:
     with path.open("wb") as stream:
         stream.writelines(block for _ in range(SIZE // len(block) + 1))
     budget = installed("budget")
-    ours, peer = compare([budget, "preview", "--quiet", str(path)], ["wc", "-l", str(path)], RUNS)
+    ours, peer = compare(
+        [budget, "preview", "--runtime", "abbyfile", "--quiet", str(path)],
+        ["wc", "-l", str(path)],
+        RUNS,
+    )
     report_ratio(f"preview of {name}, against `wc -l`", ours.seconds, peer.seconds, 4)
     report(f"preview of {name}, MB", ours.peak_megabytes, MEGABYTES)
     for label, command in (
-        ("piped preview", ["sh", "-c", 'cat "$1" | "$0" preview --quiet', budget, str(path)]),
+        (
+            "piped preview",
+            ["sh", "-c", 'cat "$1" | "$0" preview --runtime abbyfile --quiet', budget, str(path)],
+        ),
         ("run", [budget, "run", "--", "cat", str(path)]),
     ):
         once = cost(command)
