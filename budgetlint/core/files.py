@@ -153,8 +153,6 @@ def replacing(
     A file keeps its owner, its mode and its links. A new one gets `mode`, less the umask.
     The bytes wait in the folder `scratch`, or else beside the file.
     """
-    import shutil
-
     target = Path(os.path.realpath(path))
     old = target.stat() if target.exists() else None
     if old and not stat.S_ISREG(old.st_mode):
@@ -165,6 +163,8 @@ def replacing(
         with open(temporary, "xb", opener=opener) as stream:
             in_place = old is not None and not _can_replace(old, temporary)
             if old and not in_place:
+                import shutil  # slow to load, and the hook only writes new files
+
                 shutil.copystat(target, temporary)
                 os.utime(temporary)
             yield stream

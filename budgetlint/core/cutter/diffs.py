@@ -52,13 +52,14 @@ class _File:
 
 def is_diff(output: Output) -> bool:
     """Whether it starts and ends as one. A log that only starts with a diff is a log."""
+    if not _OPENING.match(plain_text(output.read(0, _PEEK))):
+        return False
     end = plain_text(output.read(max(0, output.size - _PEEK))).rstrip()
     headers = list(_HEADER.finditer(end))
     lines = end[headers[-1].end() if headers else 0 :].split(b"\n")[1:]
     # All that follows the last hunk counts, since a stack trace's last line is indented too.
     ending = lines[-1:] if headers and not headers[-1]["hunk"] else lines
-    is_opened = _OPENING.match(plain_text(output.read(0, _PEEK)))
-    return bool(is_opened) and all(map(_DIFF_LINE.match, ending))
+    return all(map(_DIFF_LINE.match, ending))
 
 
 def keep_diff(kept: Kept, wanted: Sequence[Piece] = ()) -> str:

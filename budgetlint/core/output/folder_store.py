@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -62,6 +61,8 @@ class FolderStore(Store):
 
     def _check_can_save(self, entry: SavedOutput) -> None:
         """Raise StoreError if `_save` would fail."""
+        import shutil  # slow to load, and the hook never comes here
+
         nearest = next(path for path in (self.folder, *self.folder.parents) if path.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
             raise StoreError(f"{nearest} is not a folder that can be written to")
