@@ -197,6 +197,7 @@ def test_nothing_in_an_excluded_place_can_fail_the_run(project):
         ("pyproject.toml", "[tool.budget-lint.policy]\n", "Write `[tool.budgetlint"),
         ("pyproject.toml", "[tools.budgetlint.policy]\n", "Write `[tool.budgetlint"),
         ("pyproject.toml", "[tool.Budgetlnt.policy]\n", "Write `[tool.budgetlint"),
+        ("pyproject.toml", '[tool."budgetlint.policy"]\n', "Write `[tool.budgetlint.policy]`"),
         ("pyproject.toml", "[budgetlint.policy]\n", "Write `[tool.budgetlint"),
         ("pyproject.toml", "[tool.budgetlint]\n[policy]\n", "Write `[tool.budgetlint.policy]`"),
         ("pyproject.toml", "[project]\r[tool.budgetlint.policy]\r", "Save it with LF"),

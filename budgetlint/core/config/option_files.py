@@ -77,7 +77,7 @@ def _options_of(source: Source) -> "Document | None":
         return _read(source) if has_options else None  # which raises, and names the syntax error
     for path, slot in whole.slots.items():
         if path[:2] != _TABLE and _is_misplaced_options(path, slot.value):
-            meant = dotted((*_TABLE, "policy") if path[-1] == "policy" else _TABLE)
+            meant = dotted((*_TABLE, "policy") if _is_policy(path) else _TABLE)
             problem = f"the table {quote(dotted(path))} is not read, so its options do not apply"
             raise UsageError(f"{whole.key_span(slot)}: {problem}. Write `[{meant}]`")
     table = whole.slots.get(_TABLE)
@@ -91,13 +91,18 @@ def _is_misplaced_options(path: KeyPath, table: object) -> bool:
     if not path or not isinstance(table, dict):
         return False
     schema = load_schema("options")
-    if path[-1] == "policy":
+    if _is_policy(path):
         return any(
             intended(key, schema.properties["policy"].properties) for key in table if "-" in key
         )
     return bool(intended(str(path[-1]), _TABLE[1:])) and any(
         intended(key, schema.properties) for key in table
     )
+
+
+def _is_policy(path: KeyPath) -> bool:
+    """Quotes can join several names into one, as in `[tool."budgetlint.policy"]`."""
+    return str(path[-1]).rpartition(".")[2] == "policy"
 
 
 def _with_extended(own: "Document", workspace: Workspace) -> "list[Document]":
