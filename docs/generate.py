@@ -78,7 +78,7 @@ def argument_rows(parser: argparse.ArgumentParser, *, shared: bool) -> Iterator[
     for group in parser._action_groups:
         for action in group._group_actions if (group.title == SHARED_FLAGS) == shared else ():
             if action.help and action.help != argparse.SUPPRESS and action.dest != "help":
-                value = "|".join(action.choices or ()) or action.metavar or action.dest
+                value = action.metavar or "|".join(action.choices or ()) or action.dest
                 words = [", ".join(action.option_strings), str(value) if action.nargs != 0 else ""]
                 yield row(f"`{' '.join(filter(None, words))}`", action.help % vars(action))
 

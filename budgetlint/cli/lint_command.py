@@ -96,8 +96,9 @@ def build_parser() -> Parser:
     add(
         "--kind",
         choices=kind_names,
+        metavar="KIND",
         help="check the named files as this kind; in a folder, check the files that look like this "
-        "kind",
+        f"kind. One of: {', '.join(kind_names)}",
     )
     add("--stdin-filename", metavar="NAME", help="check stdin as if it were this file")
     add("--overrides", type=Path, metavar="FILE", help="check agents together with a config.yaml")

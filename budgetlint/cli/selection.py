@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from budgetlint.cli.parser import leave_out_of_usage
 from budgetlint.core.budget import Budget, Selection
 from budgetlint.core.command import BudgetOption
 from budgetlint.core.console import tell
@@ -25,8 +26,9 @@ def add_selection(
     """
     group = parser.add_argument_group("which budget")
 
-    def add(option: BudgetOption | None, *flags: str, help: str, **details: Any) -> None:
-        group.add_argument(*flags, help=help if option in shown else argparse.SUPPRESS, **details)
+    def add(option: BudgetOption | None, *flags: str, help: str, **details: Any) -> argparse.Action:
+        help = help if option in shown else argparse.SUPPRESS
+        return group.add_argument(*flags, help=help, **details)
 
     agent_help = "an agent's file or name (default: the project's only agent)"
     add("agent", "-a", "--agent", metavar="PATH|NAME", help=agent_help)
@@ -44,7 +46,11 @@ def add_selection(
     for name, runtime in runtimes().items():
         for flag in runtime.flags:
             topic = flag.topic if only in (None, name) else None
-            add(topic, f"--{flag.name}", metavar=flag.metavar, choices=flag.choices, help=flag.help)
+            argument = add(
+                topic, f"--{flag.name}", metavar=flag.metavar, choices=flag.choices, help=flag.help
+            )
+            if not only:
+                leave_out_of_usage(argument)
     if scope:
         scopes = dict.fromkeys(each for runtime in runtimes().values() for each in runtime.scopes)
         add("scope", "--scope", choices=list(scopes), help="which of the runtime's files to change")

@@ -201,3 +201,9 @@ def test_abbyfile_passes_a_failure_whole(project):
     result = run("budget", "preview", "--runtime", "abbyfile", "--failed", input=FINAL_ERROR)
     assert (result.returncode, result.stdout) == (0, FINAL_ERROR)
     assert "applies no budget to a command that fails" in result.stderr
+
+
+def test_the_flags_of_single_runtimes_are_in_the_help_but_not_in_the_usage():
+    usage, _, details = preview("--help").stdout.partition("\n\n")
+    for flag in ("--overrides", "--profile", "--tokens"):
+        assert (flag in usage, flag in details) == (False, True)

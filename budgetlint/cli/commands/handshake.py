@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="run the MCP servers that the settings name, to measure them. Only use it on a "
         "project that you trust",
     )
-    add_selection(parser)
+    add_selection(parser, ["agent", "runtime", "set", "files"])
 
 
 def run(args: argparse.Namespace) -> int:

@@ -60,7 +60,7 @@ class ShapingReport:
         yield from (("warning", warning) for warning in self.warnings)
         if lost := self.lost_errors:
             amount = f"{len(lost):,} or more" if len(lost) == _ERRORS_COUNTED else len(lost)
-            yield "warning", f"lines that look like errors are elided ({amount} in all)"
+            yield "warning", f"lines that look like errors are hidden ({amount} in all)"
             yield from ((f"  line {e.number}", e.text.strip()) for e in lost[:_ERRORS_QUOTED])
 
     def as_json(self) -> dict[str, Any]:
