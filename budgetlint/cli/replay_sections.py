@@ -19,7 +19,7 @@ from budgetlint.cli.report_blocks import (
     Timeline,
 )
 from budgetlint.core.config.units import format_size
-from budgetlint.core.wording import count, quote, short_number
+from budgetlint.core.wording import count, joined, quote, short_number
 from budgetlint.enforce.replay.account import Account, Cause, Sum
 from budgetlint.enforce.replay.advice import SMALLEST_SHARE, Advice
 from budgetlint.enforce.replay.report import Report, ranked
@@ -242,8 +242,7 @@ def _outcome(tally: Tally, account: Account) -> str:
 
 
 def _titles(names: Iterable[str]) -> str:
-    *others, last = dict.fromkeys(runtimes()[name].title for name in names)
-    return f"{', '.join(others)} and {last}" if others else last
+    return joined(dict.fromkeys(runtimes()[name].title for name in names), "and")
 
 
 def _errors(title: str, errors: Sequence[ErrorLine]) -> Table:

@@ -20,10 +20,15 @@ def quote(text: str) -> str:
     return f"`{printable(shortened)}`"
 
 
+def joined(words: Iterable[str], last: str) -> str:
+    """One or more of our own words as a phrase, such as `a, b and c`."""
+    *others, final = words
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
 def listing(words: Iterable[str], last: str = "or") -> str:
     *others, final = [quote(word) for word in islice(words, _MOST_LISTED + 1)] or ["none"]
-    final = "more" if len(others) == _MOST_LISTED else final
-    return f"{', '.join(others)} {last} {final}" if others else final
+    return joined([*others, "more" if len(others) == _MOST_LISTED else final], last)
 
 
 def count(number: int, noun: str) -> str:

@@ -13,7 +13,7 @@ from budgetlint.core.discovery import Discovery
 from budgetlint.core.errors import BudgetError, UnknownField, UsageError
 from budgetlint.core.runtime import Runtime
 from budgetlint.core.walk import walk
-from budgetlint.core.wording import listing, quote
+from budgetlint.core.wording import joined, listing, quote
 from budgetlint.core.workspace import Workspace, absolute
 from budgetlint.runtimes.registry import DEFAULT_RUNTIME, open_budget, runtimes
 
@@ -105,9 +105,8 @@ def _project_candidates(selection: Selection, workspace: Workspace) -> Iterator[
 def _only(candidates: Sequence[Selection], lead: str) -> Selection | None:
     names = list(dict.fromkeys(str(each.runtime) for each in candidates))
     if len(names) > 1:
-        titles = [runtimes()[name].title for name in names]
-        joined = f"{', '.join(titles[:-1])} and {titles[-1]}"
-        raise SeveralRuntimes(f"{lead} {joined}. Choose one with --runtime {listing(names)}")
+        titles = joined((runtimes()[name].title for name in names), "and")
+        raise SeveralRuntimes(f"{lead} {titles}. Choose one with --runtime {listing(names)}")
     if len(candidates) > 1:  # several files of one runtime, which lists them in its own error
         return candidates[0]._replace(agent=None)
     return next(iter(candidates), None)

@@ -21,7 +21,7 @@ from budgetlint.core.console import print_json, tell
 from budgetlint.core.errors import UsageError
 from budgetlint.core.syntax.source import display_path, relative_path
 from budgetlint.core.walk import repository_of, walk
-from budgetlint.core.wording import count, listing, quote
+from budgetlint.core.wording import count, joined, quote
 from budgetlint.core.workspace import absolute
 from budgetlint.enforce.hooks import HOOKED_RUNTIMES
 from budgetlint.runtimes.registry import runtimes
@@ -97,7 +97,7 @@ def _report(inventory: Inventory, values: list[WrittenValue], faults: list[str])
     yield [found.worded(each) for found in inventory.sound_budgets() for each in found.caveats]
     if not inventory.runtimes_in_use:
         titles = [runtime.title for runtime in runtimes().values()]
-        yield f"Found no settings or agents of {listing(titles).replace('`', '')}."
+        yield f"Found no settings or agents of {joined(titles, 'or')}."
         yield [
             "To see a runtime's defaults and your personal settings: "
             "`budget config get --runtime claude-code`",

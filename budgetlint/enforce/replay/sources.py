@@ -9,6 +9,7 @@ from typing import NamedTuple
 from budgetlint.core.errors import UsageError
 from budgetlint.core.transcript_files import file_lines, json_lines_under
 from budgetlint.core.transcripts import Location, Transcript
+from budgetlint.core.wording import joined
 from budgetlint.core.workspace import Workspace
 from budgetlint.runtimes.registry import runtimes, transcript_format_of, transcript_formats
 
@@ -85,8 +86,8 @@ def sessions_at(paths: Sequence[Path]) -> Found:
 
 
 def describe_formats() -> str:
-    *others, last = (runtimes()[each.runtime].title for each in transcript_formats())
-    return f"Replay reads the transcripts of {', '.join(others)} and {last}, in UTF-8"
+    titles = joined((runtimes()[each.runtime].title for each in transcript_formats()), "and")
+    return f"Replay reads the transcripts of {titles}, in UTF-8"
 
 
 def _homes(wanted: Iterable[type[Transcript]]) -> str:
