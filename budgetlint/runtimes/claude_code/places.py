@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 
 from budgetlint.core.inputs import Inputs, file_kind, real_path, variable
@@ -91,3 +92,8 @@ def _up_to_root(folder: str, inputs: Inputs) -> list[str]:
             break
         folder = os.path.dirname(folder)
     return folders
+
+
+def folder_name_of(project: object) -> str:
+    """The name of the folder under `projects` that holds a project's sessions and memory."""
+    return re.sub("[^A-Za-z0-9]", "-", str(project or ""))

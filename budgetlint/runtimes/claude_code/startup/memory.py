@@ -1,7 +1,6 @@
 """MEMORY.md: where it is, and how much of it loads."""
 
 import os
-import re
 from collections.abc import Iterator
 from itertools import dropwhile
 from pathlib import Path
@@ -12,7 +11,7 @@ from budgetlint.core.findings import Finding
 from budgetlint.core.handshake import LoadedText
 from budgetlint.core.output.tokens import utf16_length
 from budgetlint.core.syntax.source import Source, Span
-from budgetlint.runtimes.claude_code.places import main_checkout
+from budgetlint.runtimes.claude_code.places import folder_name_of, main_checkout
 from budgetlint.runtimes.claude_code.reading import WorkspaceFiles
 from budgetlint.runtimes.claude_code.startup.limits import MEMORY_FILE
 from budgetlint.runtimes.claude_code.startup.markdown import BLANKS, loaded_lines, utf16_start
@@ -73,11 +72,7 @@ def session_memory_folder(project: str, chosen: str | None, files: WorkspaceFile
         return files.home and os.path.normpath(os.path.join(files.home, chosen[2:]))
     if chosen and os.path.isabs(chosen):
         return os.path.normpath(chosen)
-    name = re.sub(
-        "[^A-Za-z0-9]",
-        "-",
-        main_checkout(files.project_folders(project)[-1], files.workspace),
-    )
+    name = folder_name_of(main_checkout(files.project_folders(project)[-1], files.workspace))
     return files.user_folder and os.path.join(files.user_folder, "projects", name, "memory")
 
 

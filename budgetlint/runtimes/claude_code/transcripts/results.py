@@ -27,7 +27,7 @@ from budgetlint.core.transcripts import (
     seconds_of,
 )
 from budgetlint.core.workspace import Workspace
-from budgetlint.runtimes.claude_code.places import user_folder
+from budgetlint.runtimes.claude_code.places import folder_name_of, user_folder
 from budgetlint.runtimes.claude_code.transcripts.attachments import read_attachment
 from budgetlint.runtimes.claude_code.transcripts.chat import live_conversation
 from budgetlint.runtimes.claude_code.transcripts.records import (
@@ -69,14 +69,14 @@ class SessionFile(Transcript):
     @staticmethod
     def find(workspace: Workspace, project: Path | None) -> Iterator[Location]:
         projects = Path(user_folder(workspace.environ), "projects")
-        name = _folder_name(project)
+        name = folder_name_of(project)
         for folder in sorted(projects.glob(f"{name[:_LONGEST_FOLDER_NAME]}*")):
             for path in json_lines_under(folder):
                 # `/work/shop-2` and `/work/shop/2` have the same folder, so the records decide.
                 records = opening_records(file_lines(path)) if project else ()
                 cwd = next((record["cwd"] for record in records if "cwd" in record), None)
                 # A session may also have been copied here, or moved with its project.
-                was_put_here = folder.name == name and not _folder_name(cwd).startswith(name)
+                was_put_here = folder.name == name and not folder_name_of(cwd).startswith(name)
                 if was_put_here or is_within(cwd, project):
                     yield Location(path)
 
@@ -248,8 +248,3 @@ def _note_usage(usage: Usage, request: Request) -> None:
             request.output += other.output_tokens or 0
             request.cached += other.cache_read_input_tokens or 0
             request.written += other.cache_creation_input_tokens or 0
-
-
-def _folder_name(project: object) -> str:
-    """The name of the folder in which Claude Code keeps a project's sessions."""
-    return re.sub("[^A-Za-z0-9]", "-", str(project or ""))
